@@ -1,0 +1,391 @@
+/* The contract between compiled objects and libgpuloop.so.1.
+ *
+ * The plugin leaves each region's code as it was and puts a guard in front of it:
+ *
+ *     if (work >= site.threshold && driver(live values)) skip the original;
+ *
+ * The driver is generated host code. It runs the region's control flow (time loops, pointer
+ * swaps, scalar code) and calls the runtime for every nest and every memory access. A constant
+ * descriptor says what each nest touches, assumes and launches, and each nest has a host twin.
+ *
+ * Released objects depend on every number and layout here. Extend by a new version. */
+#ifndef GPULOOP_ABI_H
+#define GPULOOP_ABI_H
+
+#include <assert.h>
+#include <stdint.h>
+
+#define GPULOOP_ABI_VERSION 1u
+#define GPULOOP_SONAME "libgpuloop.so.1"
+
+/* Limits for one nest. The plugin declines a nest that passes one. */
+enum {
+    GPULOOP_MAX_SLOTS = 256,
+    GPULOOP_MAX_EXPRS = 4096,
+    GPULOOP_MAX_ARRAYS = 64,
+    GPULOOP_MAX_CELLS = 128,
+    GPULOOP_MAX_RESULTS = 64,
+    GPULOOP_MAX_SCRATCH = 32,
+    GPULOOP_MAX_ARGS = 400
+};
+
+/* Less work than this never pays, so an object need not even load the runtime for it, unless
+ * GPULOOP_MODE or GPULOOP_LOG is set. */
+#define GPULOOP_WORK_FLOOR 20000
+
+/* ---- The descriptor: one read-only block, aligned to 8, without relocations. ---- */
+
+/* `count` elements, starting `offset` bytes from the start of the descriptor. */
+struct gpuloop_list {
+    uint32_t offset, count;
+};
+
+/* The offset of a NUL-terminated string from the start of the descriptor. */
+typedef uint32_t gpuloop_text;
+
+/* An index into a nest's expressions. */
+typedef uint32_t gpuloop_ref;
+
+/* Expressions are signed 64-bit, and operands precede their users. Overflow, or a divisor under
+ * one, gives GPULOOP_POISON, which every operator passes on (SELECT: from `a` or the arm that it
+ * takes). Poison fails whatever check needs the value; a cost reads it as very large. */
+#define GPULOOP_POISON INT64_MIN
+
+enum gpuloop_expr_op {
+    GPULOOP_EXPR_CONST, /* (int64_t)((uint64_t)b << 32 | a) */
+    GPULOOP_EXPR_SLOT,  /* slots[a] */
+    GPULOOP_EXPR_FIRST, /* the slice [FIRST, LAST) of the outermost loop's iterations; */
+    GPULOOP_EXPR_LAST,  /* the whole nest is [0, trips). `trips` itself uses neither. */
+    GPULOOP_EXPR_ADD,
+    GPULOOP_EXPR_SUB,
+    GPULOOP_EXPR_MUL,
+    GPULOOP_EXPR_DIV, /* rounds down */
+    GPULOOP_EXPR_MIN,
+    GPULOOP_EXPR_MAX,
+    GPULOOP_EXPR_SELECT /* a > 0 ? b : c */
+};
+
+struct gpuloop_expr {
+    uint32_t op;
+    gpuloop_ref a, b, c;
+};
+
+/* An assumption of the analysis: `holds` must not be negative. */
+struct gpuloop_check {
+    gpuloop_ref holds;
+    gpuloop_text reason; /* the log's word if it is: "wrap", "stride", "bounds", "size" */
+};
+
+enum gpuloop_range_flag {
+    GPULOOP_RANGE_READ = 1,
+    GPULOOP_RANGE_WRITE = 2,
+    /* The original touches the first and the last byte, and kernels access it unchecked.
+     * Without this flag the range is what the nest may touch: parts may be unmapped, or belong to
+     * another array, and the runtime may clip them off the array's window. */
+    GPULOOP_RANGE_CERTAIN = 4,
+    /* A guess for data-dependent subscripts, which may fall outside it. */
+    GPULOOP_RANGE_HINT = 8
+};
+
+/* Bytes [lo, hi) from the array's root; empty unless `live` > 0. */
+struct gpuloop_range {
+    gpuloop_ref live, lo, hi;
+    uint32_t flags;
+};
+
+/* One loop's share of an address: `count` steps of `stride` bytes, which may be negative. */
+struct gpuloop_axis {
+    gpuloop_ref stride, count;
+};
+
+enum gpuloop_array_flag {
+    GPULOOP_ARRAY_READ = 1,
+    GPULOOP_ARRAY_WRITE = 2,
+    /* Some subscript is data-dependent, so its ranges (which may be none) do not bound it.
+     * Kernels check those accesses against the window in every variant, and report misses. */
+    GPULOOP_ARRAY_IRREGULAR = 4,
+    /* Some such subscript has no hint: expect misses, widen the window and launch again. */
+    GPULOOP_ARRAY_DISCOVER = 8,
+    /* Reached through pointers that kernels load: it has no root, and offsets are addresses. Its
+     * window may span many objects, other arrays among them. Implies the two flags above. */
+    GPULOOP_ARRAY_WILD = 16,
+    /* Every access claims its granules when the kernel is given a shadow (see below). */
+    GPULOOP_ARRAY_CAN_CLAIM = 32,
+    /* Only the claims prove that iterations are independent, so a shadow is required. */
+    GPULOOP_ARRAY_MUST_CLAIM = 64
+};
+
+/* Everything that the nest reaches from one pointer. What is written through one array must not
+ * be touched through another, nor be a cell: the guard checks the ranges, or claims do. */
+struct gpuloop_array {
+    /* Bit k: this array and array k may overlap if their roots are equal, in the ALIASED variant.
+     * The relation is symmetric. */
+    uint64_t may_equal;
+    gpuloop_text name;
+    uint32_t flags;
+    gpuloop_ref root;           /* its address; the constant 0 if WILD */
+    uint32_t alignment_bytes;   /* the root of a non-empty array must be a multiple of this */
+    uint32_t granule_bytes;     /* 1, 2, 4 or 8: each store covers whole aligned granules */
+    uint32_t float_bytes;       /* 4 or 8 if it holds only float or double, else 0; for reports */
+    gpuloop_ref accesses;       /* an estimate of how many the nest makes */
+    struct gpuloop_list ranges; /* gpuloop_range */
+    /* Delinearisation. Each axis is one subscript, which takes at most `count` consecutive
+     * values. Ordered by |stride|, and leaving out those with count <= 1, each |stride| must be at
+     * least `element_bytes` plus the sum of (count - 1) * |stride| over the axes before it. */
+    struct gpuloop_list shape; /* gpuloop_axis */
+    uint32_t element_bytes;
+    /* If fill_bytes > 0, the nest never reads the array, and certainly writes fill_bytes at
+     * root + fill_start + every combination of steps along `fill`. If these tile one range
+     * without gaps, that range needs no upload. */
+    uint32_t fill_bytes;
+    gpuloop_ref fill_start;
+    struct gpuloop_list fill; /* gpuloop_axis */
+};
+
+/* Buffers are passed as pointers (null for an empty array), all else as 64-bit integers. */
+enum gpuloop_arg_kind {
+    GPULOOP_ARG_STATUS,        /* the struct gpuloop_status */
+    GPULOOP_ARG_SLOT,          /* slots[index] */
+    GPULOOP_ARG_EXPR,          /* expression `index` */
+    GPULOOP_ARG_BUFFER,        /* the buffer that mirrors array `index` */
+    GPULOOP_ARG_ORIGIN,        /* root + x is at buffer + origin + x, congruent modulo 256 */
+    GPULOOP_ARG_WINDOW_LO,     /* the x that checked accesses may use: [lo, hi), */
+    GPULOOP_ARG_WINDOW_HI,     /* with lo <= hi */
+    GPULOOP_ARG_SHADOW,        /* array `index`'s shadow, or null */
+    GPULOOP_ARG_SHADOW_ORIGIN, /* x's claim is shadow[(x + this) / claim_granule_bytes] */
+    GPULOOP_ARG_SCRATCH,       /* scratch buffer `index`, uninitialised */
+    GPULOOP_ARG_REPEAT,        /* which of the kernel's repeats this is, from 0 */
+    GPULOOP_ARG_RESUMED        /* 1 if `results` holds an earlier slice's, to carry on from */
+};
+
+struct gpuloop_arg {
+    uint16_t kind, index;
+};
+
+/* Kernels run in order, each `repeats` times, and not at all if an extent is under one. */
+struct gpuloop_kernel {
+    gpuloop_text name;
+    uint32_t dims;
+    gpuloop_ref extent[3]; /* work-items, fastest first; kernels tolerate rounding up */
+    uint32_t group[3]; /* the required work-group; zeros leave it, and offsets, to the runtime */
+    gpuloop_ref repeats;
+    struct gpuloop_list args; /* gpuloop_arg */
+};
+
+/* An ordered floating-point reduction. Kernels leave its terms in a scratch buffer, and the host
+ * computes acc = (acc type)(acc op term) for each in turn, in the wider of the two types, from
+ * slots[from] into slots[to]. */
+struct gpuloop_fold {
+    uint32_t scratch;
+    gpuloop_ref terms;
+    uint32_t from, to;
+    uint8_t acc_bytes, term_bytes, multiplies, unused;
+};
+
+enum gpuloop_op_class {
+    GPULOOP_OP_INT,
+    GPULOOP_OP_INT_DIVIDE,
+    GPULOOP_OP_FLOAT,
+    GPULOOP_OP_DOUBLE,
+    GPULOOP_OP_DIVIDE,
+    GPULOOP_OP_SQRT,
+    GPULOOP_OP_EXP_LOG,
+    GPULOOP_OP_TRIG,
+    GPULOOP_OP_POW,
+    GPULOOP_OP_BRANCH,
+    GPULOOP_OP_CONTIGUOUS, /* accesses, by how they move with the innermost loop on the host, */
+    GPULOOP_OP_STRIDED,    /* or between neighbouring work-items on the device */
+    GPULOOP_OP_INDIRECT,
+    GPULOOP_OP_ATOMIC,
+    GPULOOP_OP_CLASSES
+};
+
+enum gpuloop_cost_flag {
+    GPULOOP_COST_VECTORISED = 1, /* GCC is likely to vectorise the original */
+    GPULOOP_COST_GUESSED = 2     /* `iterations` depends on data */
+};
+
+#define GPULOOP_ON_HOST UINT32_MAX
+
+/* One loop's own statements, in the original or in a kernel. */
+struct gpuloop_cost {
+    uint32_t kernel; /* an index, or GPULOOP_ON_HOST */
+    uint32_t flags;
+    gpuloop_ref iterations;        /* in all, over every work-item and repeat */
+    float chain_ops;               /* dependent floating-point operations between iterations */
+    float ops[GPULOOP_OP_CLASSES]; /* for each iteration */
+};
+
+enum gpuloop_nest_flag {
+    /* The driver needs results, or the twin may leave by another exit than the driver assumes:
+     * faults must be known before `launch` returns. */
+    GPULOOP_NEST_SYNC = 1,
+    /* One work-item. Worth launching only to spare data a round trip. */
+    GPULOOP_NEST_SERIAL = 2,
+    /* The twin may do anything (output, exit, longjmp): it is never journalled or run twice,
+     * and is called only in the state that GPULOOP_YIELD_ALL leaves. */
+    GPULOOP_NEST_OPAQUE = 4,
+    /* The twin honours `first` and `last`. */
+    GPULOOP_NEST_RANGED = 8,
+    /* Kernels may run on any slice [FIRST, LAST), in ascending order if there are results. */
+    GPULOOP_NEST_SLICEABLE = 16,
+    /* Writes nothing. results[0] starts as LAST and ends as the first iteration that leaves the
+     * loop; the runtime then calls the twin from there, and returns GPULOOP_RAN_TWIN. */
+    GPULOOP_NEST_SEARCH = 32,
+    /* Kernels use floating point, so the host must be in its default rounding and denormal mode. */
+    GPULOOP_NEST_FLOAT = 64,
+    GPULOOP_NEST_DOUBLE = 128,
+    /* Kernels may set `fault` (a clipped window adds that to any nest). */
+    GPULOOP_NEST_FAULTS = 256
+};
+
+/* Slots hold the inputs, then the results, then the twin's outputs. Integers are extended as
+ * their type says; floating-point values are their bits. A nest without kernels runs as its twin,
+ * and unless it is OPAQUE its arrays say what that touches, provided that the guard passes. */
+struct gpuloop_nest {
+    uint32_t flags;
+    uint32_t line;
+    uint32_t slots;
+    uint32_t first_result, results; /* status.results[k] goes to slots[first_result + k] */
+    uint32_t claim_granule_bytes;
+    /* The first `quick_exprs` expressions are enough for these three. */
+    uint32_t quick_exprs;
+    gpuloop_ref trips;      /* of the outermost loop; at least 0 */
+    gpuloop_ref iterations; /* of the innermost loops, for the log */
+    gpuloop_ref work;       /* operations, in the unit of `begin` */
+    gpuloop_ref reach;      /* bounds each subscript's terms: past INT32_MAX needs WIDE */
+    gpuloop_text source;    /* OpenCL C for all its kernels */
+    struct gpuloop_list exprs, checks, arrays, kernels, folds, costs;
+    struct gpuloop_list scratch;        /* gpuloop_ref: the size of each, in bytes */
+    struct gpuloop_list parallel_lines; /* uint32_t */
+};
+
+/* Kernel variants. The source is built with -DGL_VARIANT=<the sum of these>. */
+enum gpuloop_variant {
+    GPULOOP_VARIANT_WIDE = 1,    /* 64-bit subscripts */
+    GPULOOP_VARIANT_ALIASED = 2, /* no `restrict`: for may_equal, and for shadows that are shared */
+    GPULOOP_VARIANT_CLIPPED = 4  /* some window lacks part of an uncertain range: check those too */
+};
+
+enum gpuloop_fp { GPULOOP_FP_EXACT, GPULOOP_FP_LIBM, GPULOOP_FP_FAST };
+
+enum gpuloop_region_flag {
+    /* One nest, launched once. `launch` commits it or answers GPULOOP_DECLINED. */
+    GPULOOP_REGION_SOLE = 1,
+    /* The build lets GCC fuse multiply and add, so kernels do; -ffp-contract=off stops both. */
+    GPULOOP_REGION_CONTRACTED = 2,
+    /* The original runs on all cores, under OpenMP. Twins never do. */
+    GPULOOP_REGION_THREADED = 4,
+    /* The work given to `begin` rests on a guessed trip count. */
+    GPULOOP_REGION_GUESSED = 8
+};
+
+struct gpuloop_region {
+    uint32_t version; /* GPULOOP_ABI_VERSION */
+    uint32_t size_bytes;
+    uint64_t hash; /* of the whole descriptor, with this field as 0 */
+    uint32_t flags;
+    uint32_t fp; /* gpuloop_fp */
+    gpuloop_text file, function;
+    uint32_t line;
+    uint32_t vector_bytes;     /* of the host's vector unit in this build; 0 without optimisation */
+    struct gpuloop_list nests; /* gpuloop_nest */
+};
+
+/* ---- What kernels report. ---- */
+
+enum gpuloop_fault {
+    GPULOOP_FAULT_TRAP = 1,     /* C would trap, set errno, or take a path that kernels lack */
+    GPULOOP_FAULT_MISS = 2,     /* an access fell outside its window; its work-item stopped there */
+    GPULOOP_FAULT_CONFLICT = 4, /* iterations were not independent after all */
+};
+
+/* Kernels only ever set bits of `fault`, and widen `missed` from {INT64_MAX, INT64_MIN}. */
+struct gpuloop_status {
+    uint32_t fault, unused;
+    uint64_t results[GPULOOP_MAX_RESULTS];
+    struct {
+        int64_t lo, hi;
+    } missed[GPULOOP_MAX_ARRAYS]; /* the hull of the missed bytes, from the root */
+};
+
+/* A shadow has one word for each granule of a range of host addresses, and arrays whose windows
+ * overlap share it. The runtime clears it before the nest's first kernel, and marks what is
+ * reached without claims (cells, and arrays that cannot claim) as SHARED if read or RESERVED if
+ * written. Work-items use the values between; a nest that claims has one kernel that does so. */
+#define GPULOOP_CLAIM_FREE 0u
+#define GPULOOP_CLAIM_SHARED 0xfffffffeu
+#define GPULOOP_CLAIM_RESERVED 0xffffffffu
+
+/* ---- Calls. ---- */
+
+/* One for each region, writable, and zero at first. */
+struct gpuloop_site_state;
+struct gpuloop_site {
+    uint64_t threshold; /* the guard calls the driver for at least this much work */
+    struct gpuloop_site_state *state;
+};
+
+/* Room in the driver's frame for the runtime's state. */
+struct gpuloop_run {
+    uint64_t opaque[32];
+};
+
+/* Runs a nest's original statements and fills in its output slots. RANGED twins start at
+ * iteration `first`, and return 0 (leaving the outputs undefined) on reaching iteration `last`
+ * before the loop has ended; pass 0 and INT64_MAX for all of it. Twins may set errno, and may call
+ * functions that hold other guards, for which `begin` must then answer 0. */
+typedef int32_t gpuloop_twin(uint64_t *slots, int64_t first, int64_t last);
+
+enum gpuloop_outcome {
+    GPULOOP_DECLINED,   /* SOLE regions only: nothing has changed, so run the original */
+    GPULOOP_RAN_DEVICE, /* the result slots are set */
+    GPULOOP_RAN_TWIN    /* the twin's output slots are set */
+};
+
+/* What host code is about to do. */
+enum gpuloop_yield {
+    GPULOOP_YIELD_OUTPUT, /* show scalars: earlier faults must be settled */
+    GPULOOP_YIELD_READ,   /* read any memory */
+    GPULOOP_YIELD_ALL     /* anything, even never come back: hold no lock and no copy */
+};
+
+/* From `begin` to `end` the newest bytes may be on the device, and the driver touches memory only
+ * through these calls, or after `yield`. None of them fails, prints or changes errno by itself. */
+struct gpuloop_api {
+    /* `work` estimates the region's operations and `launches` its calls of `launch`. Returns 0
+     * to have the original run, and then `end` is not called. May set site->threshold. */
+    int32_t (*begin)(struct gpuloop_run *run, struct gpuloop_site *site,
+                     const struct gpuloop_region *region, uint64_t work, uint64_t launches);
+    /* Returns a gpuloop_outcome. */
+    int32_t (*launch)(struct gpuloop_run *run, uint32_t nest, uint64_t *slots, gpuloop_twin *twin);
+    /* Reads a cell for the next launch: a scalar that its kernels take as invariant or, if
+     * `written`, keep in a register (the driver stores it after GPULOOP_RAN_DEVICE, the twin
+     * otherwise). The original might never read it, so an unreadable address gives 0 and fails
+     * that launch's guard. So does a cell that an array's writes overlap, and a written cell that
+     * anything else overlaps. */
+    uint64_t (*peek)(struct gpuloop_run *run, uint64_t address, uint32_t size_bytes,
+                     uint32_t written);
+    /* Accesses of 1, 2, 4 or 8 bytes that the original makes too. Loads are zero-extended. */
+    uint64_t (*load)(struct gpuloop_run *run, uint64_t address, uint32_t size_bytes);
+    void (*store)(struct gpuloop_run *run, uint64_t address, uint32_t size_bytes, uint64_t bits);
+    void (*yield)(struct gpuloop_run *run, uint32_t level);
+    /* Just before `end`: nothing will read what was written through arrays with this root. */
+    void (*discard)(struct gpuloop_run *run, uint64_t root);
+    void (*end)(struct gpuloop_run *run);
+};
+
+/* The library's one entry point. Null for a version that it does not know. */
+const struct gpuloop_api *gpuloop_connect(uint32_t version);
+
+static_assert(sizeof(struct gpuloop_expr) == 16, "released layout");
+static_assert(sizeof(struct gpuloop_range) == 16, "released layout");
+static_assert(sizeof(struct gpuloop_array) == 72, "released layout");
+static_assert(sizeof(struct gpuloop_kernel) == 44, "released layout");
+static_assert(sizeof(struct gpuloop_fold) == 20, "released layout");
+static_assert(sizeof(struct gpuloop_cost) == 72, "released layout");
+static_assert(sizeof(struct gpuloop_nest) == 112, "released layout");
+static_assert(sizeof(struct gpuloop_region) == 48, "released layout");
+static_assert(sizeof(struct gpuloop_status) == 1544, "released layout");
+
+#endif
