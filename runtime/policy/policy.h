@@ -1,0 +1,158 @@
+/* Decides, at run time, whether the original or the device runs a region and each of its nests.
+ *
+ * The policy only advises: the caller says how things stand, does what the answer asks, and
+ * reports what happened. It never starts a device, runs a twin or reads a clock.
+ *
+ *     policy_begin                            not `enter`: run the original, with no policy_end
+ *     for each launch:
+ *         policy_too_small                    true: run it on the host, and report nothing
+ *         policy_decide, act, policy_ran      again after POLICY_SLICE and POLICY_WAIT
+ *     policy_end
+ *
+ * Modes that skip the cost model call policy_begin_forced and policy_predict instead.
+ *
+ * Every function is thread-safe, given that a policy_run stays with one thread. None fails or
+ * prints. The first calls read files, so the caller saves errno; and they use floating point, so
+ * the caller masks traps and restores the exception flags. Do not call them in a forked child. */
+#ifndef GPULOOP_POLICY_POLICY_H
+#define GPULOOP_POLICY_POLICY_H
+
+#include "runtime/abi.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* ---- Devices. ---- */
+
+struct policy_device {
+    const char *name, *driver; /* CL_DEVICE_NAME and CL_DRIVER_VERSION; copied if kept */
+    bool is_gpu;
+    uint32_t compute_units, clock_mhz;
+};
+
+/* The index of the device that is predicted to be fastest; `count` is at least 1. */
+size_t policy_best_device(const struct policy_device *devices, size_t count);
+
+/* Names the device that launches will use; null if there turned out to be none. Until this call,
+ * predictions are for the profile's best device that GPULOOP_DEVICE allows, or for a guessed one.
+ */
+void policy_use_device(const struct policy_device *device);
+
+/* Fills `shares` with the fraction of a streamed nest that each device should take. */
+void policy_split(const struct policy_device *devices, size_t count, double *shares);
+
+/* Why the profile is not in use (unreadable, malformed, from other hardware), for the log; null if
+ * nothing is wrong with it or there is none. The text lives as long as the process. */
+const char *policy_profile_problem(void);
+
+/* How far the device is from running one particular nest. */
+enum policy_readiness {
+    POLICY_NO_DEVICE, /* start-up or this build failed */
+    POLICY_COLD,      /* nobody has started the device */
+    POLICY_STARTING,
+    POLICY_UNBUILT, /* the device is up, but the variant that this launch needs is not loaded */
+    POLICY_BUILDING,
+    POLICY_READY
+};
+
+/* ---- Sites and runs. ---- */
+
+/* What has been learnt about one region. Null if memory is short. It keeps no pointer to `region`.
+ */
+struct policy_site *policy_site_new(const struct gpuloop_region *region);
+
+/* Writes what this process has learnt to the history, if that is worth a file. Call it at exit. */
+void policy_save(void);
+
+/* Seconds. The device's total is init_s + copy_s + compute_s. */
+struct policy_times {
+    double original_s, init_s, copy_s, compute_s;
+};
+
+/* One entry into a region. The fields are the policy's own. */
+struct policy_run {
+    struct policy_site *site;
+    const struct gpuloop_region *region;
+    uint64_t work, launches;
+    double work_done, forgone_s, host_s, modelled_copy_s, modelled_compute_s, slice_scale;
+    uint32_t device_launches, slices;
+    bool forced, promising, failed;
+};
+
+struct policy_entry {
+    bool enter;
+    bool start_device;  /* start it in the background, even if not `enter` */
+    const char *reason; /* if not `enter`: small, slower, starting, no-device or a setback's */
+    uint64_t threshold; /* for site->threshold, unless every entry must be logged */
+    struct policy_times times; /* if not `enter`: a rough prediction, from the work alone */
+};
+
+/* `device` is POLICY_NO_DEVICE, POLICY_COLD, POLICY_STARTING or POLICY_READY. */
+struct policy_entry policy_begin(struct policy_run *run, struct policy_site *site,
+                                 const struct gpuloop_region *region, uint64_t work,
+                                 uint64_t launches, enum policy_readiness device);
+void policy_begin_forced(struct policy_run *run, struct policy_site *site,
+                         const struct gpuloop_region *region, uint64_t work, uint64_t launches);
+
+/* `copy_s` and `compute_s` are what the whole run spent on transfers, and on launching and
+ * awaiting kernels, without start-up or builds; zeros if unknown. Returns the value for
+ * site->threshold. */
+uint64_t policy_end(struct policy_run *run, double copy_s, double compute_s);
+
+/* ---- Launches. ---- */
+
+/* Whether a nest of this `work` belongs on the host without a closer look (reason "small"). Ask
+ * only while the device holds no newer bytes: otherwise even a tiny nest may be better there. */
+bool policy_too_small(struct policy_run *run, int64_t work);
+
+struct policy_launch {
+    uint32_t nest;
+    const int64_t *values; /* every expression of the nest, evaluated for all of [0, trips) */
+    int64_t done;          /* iterations of the outermost loop that earlier slices have run */
+    /* The caller can run the twin on a leading slice, and the device or the twin on the rest. */
+    bool can_slice;
+    enum policy_readiness readiness;
+    /* For the whole nest, whatever `done` is: */
+    uint64_t footprint_bytes; /* all that it touches */
+    uint64_t upload_bytes;    /* what the device lacks */
+    uint64_t download_bytes;  /* what it writes that is not already due to come back */
+    uint64_t fetch_bytes;     /* what the twin would need brought back first */
+};
+
+enum policy_action {
+    /* Answer GPULOOP_DECLINED. Only for SOLE regions, and only while `done` is 0. */
+    POLICY_ORIGINAL,
+    POLICY_TWIN,  /* run the twin from `done` to the end, and time it */
+    POLICY_SLICE, /* run the twin on [done, slice_end), time it, and ask again unless it ended */
+    POLICY_WAIT,  /* block until the nest is POLICY_READY or POLICY_NO_DEVICE, and ask again */
+    POLICY_DEVICE /* launch it from `done` to the end; only when POLICY_READY */
+};
+
+struct policy_decision {
+    enum policy_action action;
+    /* First take the next step in the background: start a COLD device, or build an UNBUILT nest. */
+    bool prepare;
+    int64_t slice_end;
+    const char *reason;        /* faster, slower, small, starting, probing or no-device */
+    struct policy_times times; /* for [done, trips) */
+    /* The policy's own. */
+    uint32_t nest;
+    double work, modelled_host_s, modelled_copy_s, modelled_compute_s, gain_s;
+};
+
+struct policy_decision policy_decide(struct policy_run *run, const struct policy_launch *launch);
+
+/* The same times, with the action POLICY_DEVICE, the reason "forced" and no side effect. */
+struct policy_decision policy_predict(const struct policy_run *run,
+                                      const struct policy_launch *launch);
+
+/* Reports that the decision was carried out. `host_s` is the twin's time, without any fetch; pass
+ * 0 for POLICY_ORIGINAL and POLICY_DEVICE, and for a SEARCH that ended early. */
+void policy_ran(struct policy_run *run, const struct policy_decision *decision, double host_s);
+
+/* Reports a failed guard, a fault or a device error, which cost `wasted_s` (0 if unknown). The site
+ * then sits out exponentially more entries, giving `reason`, which must outlive the site. */
+void policy_setback(struct policy_run *run, const char *reason, double wasted_s);
+
+#endif
