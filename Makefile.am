@@ -1,0 +1,43 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+# In dependency order.
+SUBDIRS = \
+	cost-model \
+	runtime/device \
+	runtime/policy \
+	runtime \
+	plugin \
+	report \
+	testsuite
+
+dist_doc_DATA = LICENSE COPYING
+EXTRA_DIST = .clang-format runtime/abi.h
+
+plugin = $(libdir)/gpuloop.so
+
+# GCC opens -fplugin=gpuloop.so through the dynamic loader, which searches /usr/lib but not
+# /usr/local/lib for it, and -fplugin=gpuloop in its own plugin directory.
+if SYSTEM_LINKS
+plugin_link_dirs = /usr/lib $(GCC_PLUGIN_DIR)
+plugin_flag = -fplugin=gpuloop.so
+else
+plugin_link_dirs =
+plugin_flag = -fplugin=$(plugin)
+endif
+
+install-exec-hook:
+	@rm -f "$(DESTDIR)$(libdir)/gpuloop.la" "$(DESTDIR)$(libdir)/libgpuloop.la"
+	@for dir in $(plugin_link_dirs); do \
+	    test "$(DESTDIR)$$dir" -ef "$(DESTDIR)$(libdir)" && continue; \
+	    $(MKDIR_P) "$(DESTDIR)$$dir" && ln -sf "$(plugin)" "$(DESTDIR)$$dir/gpuloop.so" || { \
+	        echo "Cannot link the plugin into $$dir: install as root," \
+	             "or configure with --disable-system-links." >&2; \
+	        exit 1; }; \
+	done
+	@printf '\ngpuloop is installed. Compile with:\n\n    %s\n\n' \
+	    '$(GPULOOP_GCC) -O2 $(plugin_flag) prog.c -lm'
+
+# libtool cannot uninstall without the .la files.
+uninstall-local:
+	rm -f "$(DESTDIR)$(plugin)" "$(DESTDIR)$(libdir)"/libgpuloop.so*
+	for dir in $(plugin_link_dirs); do rm -f "$(DESTDIR)$$dir/gpuloop.so"; done
