@@ -1,0 +1,90 @@
+/* Typed views of a region's descriptor. Every result points into the descriptor, and so lives
+ * only as long as the object that holds it is loaded. Element counts are in the lists. */
+#ifndef GPULOOP_RUNTIME_DESCRIPTOR_H
+#define GPULOOP_RUNTIME_DESCRIPTOR_H
+
+#include "runtime/abi.h"
+
+static inline const char *descriptor_text(const struct gpuloop_region *region, gpuloop_text text)
+{
+    return (const char *)region + text;
+}
+
+static inline const struct gpuloop_nest *descriptor_nests(const struct gpuloop_region *region)
+{
+    return (const struct gpuloop_nest *)((const char *)region + region->nests.offset);
+}
+
+static inline const struct gpuloop_expr *descriptor_exprs(const struct gpuloop_region *region,
+                                                          const struct gpuloop_nest *nest)
+{
+    return (const struct gpuloop_expr *)((const char *)region + nest->exprs.offset);
+}
+
+static inline const struct gpuloop_check *descriptor_checks(const struct gpuloop_region *region,
+                                                            const struct gpuloop_nest *nest)
+{
+    return (const struct gpuloop_check *)((const char *)region + nest->checks.offset);
+}
+
+static inline const struct gpuloop_array *descriptor_arrays(const struct gpuloop_region *region,
+                                                            const struct gpuloop_nest *nest)
+{
+    return (const struct gpuloop_array *)((const char *)region + nest->arrays.offset);
+}
+
+static inline const struct gpuloop_kernel *descriptor_kernels(const struct gpuloop_region *region,
+                                                              const struct gpuloop_nest *nest)
+{
+    return (const struct gpuloop_kernel *)((const char *)region + nest->kernels.offset);
+}
+
+static inline const struct gpuloop_fold *descriptor_folds(const struct gpuloop_region *region,
+                                                          const struct gpuloop_nest *nest)
+{
+    return (const struct gpuloop_fold *)((const char *)region + nest->folds.offset);
+}
+
+static inline const struct gpuloop_cost *descriptor_costs(const struct gpuloop_region *region,
+                                                          const struct gpuloop_nest *nest)
+{
+    return (const struct gpuloop_cost *)((const char *)region + nest->costs.offset);
+}
+
+static inline const gpuloop_ref *descriptor_scratch(const struct gpuloop_region *region,
+                                                    const struct gpuloop_nest *nest)
+{
+    return (const gpuloop_ref *)((const char *)region + nest->scratch.offset);
+}
+
+static inline const uint32_t *descriptor_parallel_lines(const struct gpuloop_region *region,
+                                                        const struct gpuloop_nest *nest)
+{
+    return (const uint32_t *)((const char *)region + nest->parallel_lines.offset);
+}
+
+static inline const struct gpuloop_range *descriptor_ranges(const struct gpuloop_region *region,
+                                                            const struct gpuloop_array *array)
+{
+    return (const struct gpuloop_range *)((const char *)region + array->ranges.offset);
+}
+
+static inline const struct gpuloop_axis *descriptor_shape(const struct gpuloop_region *region,
+                                                          const struct gpuloop_array *array)
+{
+    return (const struct gpuloop_axis *)((const char *)region + array->shape.offset);
+}
+
+static inline const struct gpuloop_axis *descriptor_fill(const struct gpuloop_region *region,
+                                                         const struct gpuloop_array *array)
+{
+    return (const struct gpuloop_axis *)((const char *)region + array->fill.offset);
+}
+
+static inline const struct gpuloop_arg *descriptor_args(const struct gpuloop_region *region,
+                                                        const struct gpuloop_kernel *kernel)
+{
+    return (const struct gpuloop_arg *)((const char *)region + kernel->args.offset);
+}
+
+#endif
