@@ -1,0 +1,83 @@
+# shellcheck shell=sh
+# The library of gpuloop.scripts. A script starts in an empty folder, and fails at the first
+# command that does.
+set -eu
+
+PATH=$TEST_BINDIR:$PATH
+PLUGIN=$TEST_LIBDIR/gpuloop.so
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+skip() {
+    echo "$*"
+    exit 77
+}
+
+require_opencl() {
+    [ "$TEST_OPENCL" = yes ] || skip "no OpenCL device"
+}
+
+plain_cc() {
+    $TEST_CC -I"$TEST_SRCDIR/testsuite/include" "$@"
+}
+
+gpuloop_cc() {
+    plain_cc -fplugin="$PLUGIN" "$@"
+}
+
+# on_device LOG COMMAND...
+on_device() {
+    device_log=$1
+    shift
+    env GPULOOP_MODE=device GPULOOP_LOG="$device_log" "$@"
+}
+
+# expect_status STATUS COMMAND...: leaves the command's output in the files out and err.
+expect_status() {
+    wanted_status=$1
+    shift
+    actual_status=0
+    "$@" >out 2>err || actual_status=$?
+    [ "$actual_status" -eq "$wanted_status" ] || {
+        cat out err
+        fail "status $actual_status instead of $wanted_status from: $*"
+    }
+}
+
+# expect_same FILE FILE
+expect_same() {
+    diff "$1" "$2" || fail "$1 and $2 differ"
+}
+
+# expect_match PATTERN FILE, with an extended regular expression
+expect_match() {
+    grep -Eq -- "$1" "$2" || {
+        cat "$2"
+        fail "nothing in $2 matches: $1"
+    }
+}
+
+# expect_no_match PATTERN FILE
+expect_no_match() {
+    [ -f "$2" ] || fail "$2 is missing"
+    ! grep -E -- "$1" "$2" || fail "$2 matches: $1"
+}
+
+# expect_log LOG CONDITION: some record satisfies the jq expression CONDITION.
+expect_log() {
+    jq -es "any(.[]; $2)" "$1" >/dev/null || {
+        cat "$1"
+        fail "no record in $1 has: $2"
+    }
+}
+
+# expect_no_log LOG CONDITION: none does, or there is no log.
+expect_no_log() {
+    [ ! -e "$1" ] || jq -es "any(.[]; $2) | not" "$1" >/dev/null || {
+        cat "$1"
+        fail "a record in $1 has: $2"
+    }
+}
