@@ -8,10 +8,16 @@ SUBDIRS = \
 	runtime \
 	plugin \
 	report \
-	testsuite
+	testsuite \
+	bench
 
 dist_doc_DATA = LICENSE COPYING
-EXTRA_DIST = .clang-format runtime/abi.h
+EXTRA_DIST = .clang-format .clang-tidy bootstrap examples runtime/abi.h \
+	$(notdir $(wildcard $(srcdir)/*.md $(srcdir)/docs))
+
+# Builds the unit tests without running them.
+check-programs: all
+	$(MAKE) $(AM_MAKEFLAGS) -C testsuite check-programs
 
 plugin = $(libdir)/gpuloop.so
 

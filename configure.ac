@@ -45,6 +45,9 @@ WARN_CFLAGS="-Wall -Wextra"
 AS_IF([test "$enable_werror" = yes], [WARN_CFLAGS="$WARN_CFLAGS -Werror"])
 AC_SUBST([WARN_CFLAGS])
 
+AC_ARG_VAR([BENCH_ARCH], [the -march flag for bench/ @<:@-march=x86-64-v3 on x86-64@:>@])
+AS_CASE([$host_cpu], [x86_64], [: "${BENCH_ARCH=-march=x86-64-v3}"])
+
 dnl ---- Headers and libraries. ----
 
 AC_CHECK_HEADER([gmp.h], [],
@@ -90,5 +93,6 @@ AC_CONFIG_FILES([
     plugin/Makefile
     report/Makefile
     testsuite/Makefile
+    bench/Makefile
 ])
 AC_OUTPUT

@@ -1,0 +1,135 @@
+# Reads what the runner left in the folder $RESULTS. For a row and a variant, load_row sets:
+#
+#   warm_s, first_s, process_s   times, if measured; a scaled baseline's are at full size
+#   scaled                       whether they come from a shorter run
+#   failure                      why a run did not finish
+#   check                        "identical", "close" or "DIFFERS"; unset with nothing to compare
+#
+# and for the row, from gpuloop's log: device, ran, reason and copied_bytes (in one call).
+
+BEGIN {
+    # In order of authority: an output is compared with the first of the same size.
+    VARIANT_COUNT = split("plain openmp gpuloop peer", VARIANTS, " ")
+    RUN_COUNT = split("warm process short", RUNS, " ")
+    TOLERANCE = 1e-8
+    TIMED_OUT = 124
+}
+
+function read_file(path,    line, text) {
+    text = ""
+    while ((getline line < path) > 0)
+        text = text line "\n"
+    close(path)
+    return text
+}
+
+function abs(x) {
+    return x < 0 ? -x : x
+}
+
+function is_number(word) {
+    return word ~ /^-?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?$/
+}
+
+function compare(expected, actual, fp,    a, b, count, i) {
+    if (expected == actual && expected != "")
+        return "identical"
+    count = split(expected, a)
+    if (fp == "exact" || count == 0 || count != split(actual, b))
+        return "DIFFERS"
+    for (i = 1; i <= count; i++)
+        if (a[i] "" != b[i] "" &&
+            !(is_number(a[i]) && is_number(b[i]) && abs(a[i] - b[i]) <= TOLERANCE * abs(a[i])))
+            return "DIFFERS"
+    return "close"
+}
+
+function check_output(name, variant, fp, arguments, text,    verdict) {
+    if (!((name, arguments) in reference)) {
+        reference[name, arguments] = text
+        reference_variant[name, arguments] = variant
+        return
+    }
+    verdict = compare(reference[name, arguments], text, fp)
+    # Agreeing with itself proves nothing.
+    if (verdict != "DIFFERS" && reference_variant[name, arguments] == variant)
+        return
+    if (!((name, variant) in check) || check[name, variant] == "identical" || verdict == "DIFFERS")
+        check[name, variant] = verdict
+}
+
+function load_run(name, variant, fp, run,    stem, status, errors, time, scale, best_s) {
+    stem = ENVIRON["RESULTS"] "/" name "." variant "/" run
+    # The exit status, the start, the end, the arguments and the scale.
+    if (split(read_file(stem ".status"), status) == 0)
+        return
+    errors = read_file(stem ".err")
+    if (status[1] != 0 || !match(errors, /time: calls [^\n]*/)) {
+        failure[name, variant] = status[1] == TIMED_OUT ? "timed out" : "failed (" status[1] ")"
+        return
+    }
+    split(substr(errors, RSTART, RLENGTH), time)
+    check_output(name, variant, fp, status[4], read_file(stem ".out"))
+    if (run == "short")
+        return
+
+    scale = status[5]
+    scaled[name, variant] = scale != 1
+    best_s = time[7] * scale
+    if (!((name, variant) in warm_s) || best_s < warm_s[name, variant])
+        warm_s[name, variant] = best_s
+    if (run == "warm")
+        first_s[name, variant] = time[5] * scale
+    else
+        process_s[name, variant] = status[3] - status[2] + (scale - 1) * time[5]
+    if (match(errors, /device: [^\n]*/))
+        devices[substr(errors, RSTART + 8, RLENGTH - 8) " (" variant ")"] = 1
+}
+
+# The value of a string or number field in one line of the log, or "".
+function json_field(line, key,    value) {
+    if (!match(line, "\"" key "\": *(\"[^\"]*\"|[-+.e0-9]+)"))
+        return ""
+    value = substr(line, RSTART + length(key) + 3, RLENGTH - length(key) - 3)
+    gsub(/^ *"?|"$/, "", value)
+    return value
+}
+
+# The row is described by its largest record, preferring those that ran on the device.
+function load_log(name,    path, line, side, calls, iterations, largest, region, bytes, entries) {
+    path = ENVIRON["RESULTS"] "/" name ".gpuloop/log"
+    while ((getline line < path) > 0) {
+        side = json_field(line, "ran")
+        if (side == "" || (side != "device" && ran[name] == "device"))
+            continue
+        iterations = json_field(line, "iterations") + 0
+        if (side != ran[name] || iterations > largest) {
+            ran[name] = side
+            reason[name] = json_field(line, "reason")
+            device[name] = json_field(line, "device")
+            largest = iterations
+        }
+        if (side == "device") {
+            region = json_field(line, "line")
+            entries[region] += json_field(line, "calls")
+            bytes += json_field(line, "bytes_to_device") + json_field(line, "bytes_from_device")
+        }
+    }
+    close(path)
+    if (ran[name] != "device")
+        return
+    devices[device[name] " (gpuloop)"] = 1
+    # The region entered least often is the one that spans a whole call, if any does.
+    for (region in entries)
+        if (!calls || entries[region] < calls)
+            calls = entries[region]
+    if (calls)
+        copied_bytes[name] = bytes / calls
+}
+
+function load_row(name, fp,    v, r) {
+    for (v = 1; v <= VARIANT_COUNT; v++)
+        for (r = 1; r <= RUN_COUNT; r++)
+            load_run(name, VARIANTS[v], fp, RUNS[r])
+    load_log(name)
+}
