@@ -10,6 +10,7 @@ include unit/cost.am
 
 EXTRA_DIST = \
 	.clang-format \
+	.clang-tidy \
 	README.md \
 	config \
 	gpuloop.exec \
@@ -36,6 +37,8 @@ check-local: $(check_PROGRAMS)
 	    TEST_UNITS='$(filter unit/%,$(check_PROGRAMS))' \
 	    TEST_ONLY='$(ONLY)' TEST_LEVELS='$(LEVELS)' TEST_JOBS='$(JOBS)' \
 	    $(SHELL) $(srcdir)/run-tests
+
+check-programs: $(check_PROGRAMS)
 
 CLEANFILES = gpuloop.log gpuloop.sum stage.log
 
