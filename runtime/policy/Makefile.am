@@ -1,2 +1,14 @@
-AM_CPPFLAGS = -I$(top_srcdir)
-AM_CFLAGS = -std=c11 $(WARN_CFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARN_CFLAGS)
+
+# Includes the cost model. Whoever links it also supplies device_gpu_likely.
+noinst_LTLIBRARIES = libpolicy.la
+libpolicy_la_SOURCES = \
+	policy.h \
+	feedback.c \
+	hardware.c hardware.h \
+	history.c history.h \
+	launch.c \
+	run.c \
+	site.c site.h
+libpolicy_la_LIBADD = $(top_builddir)/cost-model/libcost.la

@@ -75,9 +75,20 @@ struct policy_run {
     struct policy_site *site;
     const struct gpuloop_region *region;
     uint64_t work, launches;
-    double work_done, forgone_s, host_s, modelled_copy_s, modelled_compute_s, slice_scale;
-    uint32_t device_launches, slices;
-    bool forced, promising, failed;
+    uint64_t serial, launches_done, device_launches;
+    double work_done;
+    double original_s, host_s;                  /* predicted for the original; spent in twins */
+    double modelled_copy_s, modelled_compute_s; /* uncorrected, for what the device was given */
+    double regret_s;                            /* lost by staying with the data on the device */
+    double slices_s, slices_modelled_s;         /* of the launch in hand */
+    double prior_s, prior_scale;                /* the weight and the verdict of earlier launches */
+    int64_t slice_trips;                        /* the length of the next slice */
+    const char *setback;
+    uint32_t stalls; /* launches that ran on the host for want of a build */
+    bool forced;
+    bool hopeful;   /* the device might gain, so the site should keep asking */
+    bool committed; /* it is worth starting and building for */
+    bool wasted;
 };
 
 struct policy_entry {
@@ -138,7 +149,12 @@ struct policy_decision {
     struct policy_times times; /* for [done, trips) */
     /* The policy's own. */
     uint32_t nest;
-    double work, modelled_host_s, modelled_copy_s, modelled_compute_s, gain_s;
+    int64_t done, trips;
+    double work;                     /* of the whole nest */
+    double modelled_host_s, touch_s; /* for [done, trips), like the rest */
+    double modelled_copy_s, modelled_compute_s, modelled_fetch_s;
+    double step_gain_s, gain_s; /* without copies; with its share of them */
+    bool uploads, stalled;
 };
 
 struct policy_decision policy_decide(struct policy_run *run, const struct policy_launch *launch);
@@ -152,7 +168,7 @@ struct policy_decision policy_predict(const struct policy_run *run,
 void policy_ran(struct policy_run *run, const struct policy_decision *decision, double host_s);
 
 /* Reports a failed guard, a fault or a device error, which cost `wasted_s` (0 if unknown). The site
- * then sits out exponentially more entries, giving `reason`, which must outlive the site. */
+ * then sits out exponentially more work, giving `reason`, which must outlive the site. */
 void policy_setback(struct policy_run *run, const char *reason, double wasted_s);
 
 #endif

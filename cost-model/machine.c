@@ -1,0 +1,94 @@
+#include "cost-model/machine.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+void machine_host_name(char name[PROFILE_NAME_BYTES])
+{
+#ifdef __x86_64__
+    /* The brand string, which is far cheaper than /proc/cpuinfo. */
+    unsigned brand[13] = {0};
+    for (size_t k = 0; k < 3; k++)
+        __cpuid(0x80000002 + k, brand[4 * k], brand[4 * k + 1], brand[4 * k + 2], brand[4 * k + 3]);
+    profile_copy_name(name, (const char *)brand);
+#else
+    struct utsname system;
+    profile_copy_name(name, uname(&system) == 0 ? system.machine : "");
+#endif
+}
+
+unsigned machine_cores(void)
+{
+    cpu_set_t allowed;
+    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                     ? CPU_COUNT(&allowed)
+                     : sysconf(_SC_NPROCESSORS_ONLN);
+    return cores > 1 ? (unsigned)cores : 1;
+}
+
+static bool find_profile(char path[FILES_PATH_BYTES])
+{
+    if (files_profile_path(path) && (files_setting("GPULOOP_PROFILE") || access(path, F_OK) == 0))
+        return true;
+    static const char *const system_paths[] = {GPULOOP_SYSCONFDIR "/gpuloop/profile",
+                                               "/etc/gpuloop/profile"};
+    for (size_t k = 0; k < sizeof system_paths / sizeof *system_paths; k++)
+        if (access(system_paths[k], F_OK) == 0)
+            return snprintf(path, FILES_PATH_BYTES, "%s", system_paths[k]) > 0;
+    path[0] = '\0';
+    return false;
+}
+
+static bool read_profile(const char *path, struct profile *profile, struct profile_error *error)
+{
+    char *text = malloc(PROFILE_MAX_TEXT_BYTES);
+    ssize_t size_bytes = text ? files_read(path, FILES_ANYONE, text, PROFILE_MAX_TEXT_BYTES) : -1;
+    if (size_bytes < 0)
+        (void)snprintf(error->cause, sizeof error->cause, "%s",
+                       errno == EINVAL ? "not a regular file" : strerror(errno));
+    bool valid = size_bytes >= 0 && profile_parse(text, (size_t)size_bytes, profile, error);
+    free(text);
+    return valid;
+}
+
+/* A profile that names no host suits any. */
+static bool suits_host(const struct profile *profile, struct profile_error *error)
+{
+    char name[PROFILE_NAME_BYTES];
+    if (!*profile->host.name)
+        return true;
+    machine_host_name(name);
+    if (strcmp(name, profile->host.name) == 0)
+        return true;
+    error->line = 0;
+    (void)snprintf(error->cause, sizeof error->cause,
+                   "it was measured on \"%.64s\", but this is \"%.64s\"", profile->host.name, name);
+    return false;
+}
+
+void machine_load_profile(struct machine_profile *found)
+{
+    struct profile_error error = {0};
+    found->problem[0] = '\0';
+    if (find_profile(found->path)) {
+        if (read_profile(found->path, &found->profile, &error) &&
+            suits_host(&found->profile, &error))
+            return;
+        char line[16] = "";
+        if (error.line)
+            (void)snprintf(line, sizeof line, ":%u", error.line);
+        (void)snprintf(found->problem, sizeof found->problem,
+                       "%s%s: %s; using built-in figures (gpuloop-calibrate writes a new profile)",
+                       found->path, line, error.cause);
+    }
+    found->profile.host = profile_default_host();
+    found->profile.device_count = 0;
+}

@@ -1,0 +1,22 @@
+/* The machine that this process runs on, and the profile that describes it. */
+#ifndef GPULOOP_COST_MODEL_MACHINE_H
+#define GPULOOP_COST_MODEL_MACHINE_H
+
+#include "cost-model/files.h"
+#include "cost-model/profile.h"
+
+void machine_host_name(char name[PROFILE_NAME_BYTES]);
+
+/* The cores that this thread may use; at least 1. */
+unsigned machine_cores(void);
+
+struct machine_profile {
+    struct profile profile;               /* without devices, unless a file is in use */
+    char path[FILES_PATH_BYTES];          /* of the file that was found; empty if none was */
+    char problem[FILES_PATH_BYTES + 512]; /* why it is not in use, and the cure; else empty */
+};
+
+/* Reads GPULOOP_PROFILE, or else the user's profile, or else the system's. */
+void machine_load_profile(struct machine_profile *found);
+
+#endif

@@ -1,0 +1,187 @@
+#include "cost-model/model.h"
+
+#include "runtime/expr.h"
+
+/* Calibration times strided and indirect accesses at their worst, each on a new cache line. The
+ * descriptor cannot tell those from the fields of a struct or a small table, which mostly hit. */
+static const double miss_share = 0.25;
+
+/* Each discovery of an array's extent costs a launch that is thrown away. */
+static const double discovery_launches = 2;
+
+static double amount(const struct cost_features *features, gpuloop_ref ref)
+{
+    return (double)expr_amount(features->values[ref]);
+}
+
+static bool is_access(int op)
+{
+    return op >= GPULOOP_OP_CONTIGUOUS;
+}
+
+static bool vectorises(int op)
+{
+    return op == GPULOOP_OP_INT || op == GPULOOP_OP_FLOAT || op == GPULOOP_OP_DOUBLE ||
+           op == GPULOOP_OP_DIVIDE || op == GPULOOP_OP_SQRT || op == GPULOOP_OP_BRANCH ||
+           op == GPULOOP_OP_CONTIGUOUS;
+}
+
+static double vector_lanes(const struct gpuloop_region *region, const struct gpuloop_cost *cost)
+{
+    if (!(cost->flags & GPULOOP_COST_VECTORISED))
+        return 1;
+    return cost_max(1, region->vector_bytes / (cost->ops[GPULOOP_OP_DOUBLE] > 0 ? 8.0 : 4.0));
+}
+
+/* The share of the footprint that the cache cannot hold from one pass to the next. */
+static double uncached_share(const struct profile_host *host, double footprint_bytes)
+{
+    return footprint_bytes > host->cache_bytes ? 1 - host->cache_bytes / footprint_bytes : 0;
+}
+
+static double host_iteration_s(const struct profile_host *host, const struct gpuloop_region *region,
+                               const struct gpuloop_cost *cost, double uncached)
+{
+    double lane_share = 1 / vector_lanes(region, cost);
+    double arithmetic_s = 0;
+    double access_s = 0;
+    double ops = 0;
+    for (int op = 0; op < GPULOOP_OP_CLASSES; op++) {
+        double op_s = host->op_s[op];
+        if (op == GPULOOP_OP_STRIDED || op == GPULOOP_OP_INDIRECT)
+            op_s = host->op_s[GPULOOP_OP_CONTIGUOUS] + op_s * uncached * miss_share;
+        else if (vectorises(op))
+            op_s *= lane_share;
+        *(is_access(op) ? &access_s : &arithmetic_s) += cost->ops[op] * op_s;
+        ops += cost->ops[op];
+    }
+    /* A core overlaps arithmetic, accesses and the wait for a chain. */
+    double iteration_s =
+        cost_max(cost_max(arithmetic_s, access_s), cost->chain_ops * host->chain_s);
+    return iteration_s + (region->vector_bytes == 0 ? ops * host->unoptimised_op_s : 0);
+}
+
+struct cost_bounds cost_host(const struct profile_host *host, const struct cost_features *features,
+                             unsigned threads)
+{
+    const struct gpuloop_cost *costs = descriptor_costs(features->region, features->nest);
+    double footprint_bytes = (double)features->footprint_bytes;
+    double uncached = uncached_share(host, footprint_bytes);
+    double issue_s = 0;
+    for (uint32_t k = 0; k < features->nest->costs.count; k++)
+        if (costs[k].kernel == GPULOOP_ON_HOST)
+            issue_s += amount(features, costs[k].iterations) *
+                       host_iteration_s(host, features->region, &costs[k], uncached);
+
+    double busy = cost_max(1, cost_min(threads, amount(features, features->nest->trips)));
+    double bytes_per_s =
+        cost_max(host->memory_bytes_per_s,
+                 cost_min(host->memory_bytes_per_s * busy, host->all_cores_bytes_per_s));
+    return (struct cost_bounds){issue_s / busy, footprint_bytes * uncached / bytes_per_s};
+}
+
+/* The time that kernel `index` would take if it filled the device. */
+static double full_device_s(const struct profile_device *device, const struct profile_host *host,
+                            const struct cost_features *features, uint32_t index)
+{
+    const struct gpuloop_cost *costs = descriptor_costs(features->region, features->nest);
+    /* A CPU device has the host's caches, and the same doubt about missing them. */
+    double missing =
+        device->is_gpu ? 1 : uncached_share(host, (double)features->footprint_bytes) * miss_share;
+    double total_s = 0;
+    for (uint32_t k = 0; k < features->nest->costs.count; k++) {
+        if (costs[k].kernel != index)
+            continue;
+        double iteration_s = 0;
+        for (int op = 0; op < GPULOOP_OP_CLASSES; op++) {
+            double op_s = device->op_s[op];
+            if (op == GPULOOP_OP_STRIDED || op == GPULOOP_OP_INDIRECT)
+                op_s = device->op_s[GPULOOP_OP_CONTIGUOUS] + op_s * missing;
+            iteration_s += costs[k].ops[op] * op_s;
+        }
+        /* A GPU hides a chain behind other work-items; each core of a CPU waits for it. */
+        if (!device->is_gpu)
+            iteration_s =
+                cost_max(iteration_s, costs[k].chain_ops * host->chain_s / device->compute_units);
+        total_s += amount(features, costs[k].iterations) * iteration_s;
+    }
+    return total_s;
+}
+
+static double work_items(const struct cost_features *features, const struct gpuloop_kernel *kernel)
+{
+    double items = 1;
+    for (uint32_t dim = 0; dim < kernel->dims; dim++)
+        items *= amount(features, kernel->extent[dim]);
+    return items;
+}
+
+static double folds_s(const struct profile_device *device, const struct profile_host *host,
+                      const struct cost_features *features)
+{
+    const struct gpuloop_fold *folds = descriptor_folds(features->region, features->nest);
+    double total_s = 0;
+    for (uint32_t k = 0; k < features->nest->folds.count; k++) {
+        double terms = amount(features, folds[k].terms);
+        total_s +=
+            terms * host->chain_s + cost_copy_s(&device->download, terms * folds[k].term_bytes);
+    }
+    return total_s;
+}
+
+struct cost_kernels cost_device(const struct profile_device *device,
+                                const struct profile_host *host,
+                                const struct cost_features *features)
+{
+    const struct gpuloop_nest *nest = features->nest;
+    const struct gpuloop_kernel *kernels = descriptor_kernels(features->region, nest);
+    struct cost_kernels cost = {0, 0};
+    for (uint32_t k = 0; k < nest->kernels.count; k++) {
+        double items = work_items(features, &kernels[k]);
+        if (items < 1)
+            continue;
+        cost.run_s += full_device_s(device, host, features, k) * cost_max(1, device->lanes / items);
+        cost.launch_s += amount(features, kernels[k].repeats) * device->launch_s;
+    }
+
+    const struct gpuloop_array *arrays = descriptor_arrays(features->region, nest);
+    bool discovers = false;
+    for (uint32_t k = 0; k < nest->arrays.count; k++) {
+        if (arrays[k].flags & GPULOOP_ARRAY_MUST_CLAIM)
+            cost.run_s += amount(features, arrays[k].accesses) * device->op_s[GPULOOP_OP_ATOMIC];
+        discovers |= (arrays[k].flags & GPULOOP_ARRAY_DISCOVER) != 0;
+    }
+    cost.run_s =
+        cost_max(cost.run_s, (double)features->footprint_bytes / device->memory_bytes_per_s);
+    if (nest->flags & GPULOOP_NEST_SYNC || features->region->flags & GPULOOP_REGION_SOLE)
+        cost.launch_s += cost_max(0, device->round_trip_s - device->launch_s);
+    if (discovers) {
+        cost.run_s *= discovery_launches;
+        cost.launch_s *= discovery_launches;
+    }
+    cost.run_s += folds_s(device, host, features);
+    return cost;
+}
+
+double cost_copy_s(const struct profile_link *link, double size_bytes)
+{
+    if (size_bytes <= 0)
+        return 0;
+    double small_bytes = cost_min(size_bytes, PROFILE_SMALL_COPY_BYTES);
+    return link->latency_s + small_bytes / link->small_bytes_per_s +
+           (size_bytes - small_bytes) / link->large_bytes_per_s;
+}
+
+double cost_typical_op_s(const double op_s[GPULOOP_OP_CLASSES])
+{
+    return (op_s[GPULOOP_OP_INT] + op_s[GPULOOP_OP_DOUBLE] + op_s[GPULOOP_OP_CONTIGUOUS]) / 3;
+}
+
+bool cost_is_guessed(const struct gpuloop_region *region, const struct gpuloop_nest *nest)
+{
+    const struct gpuloop_cost *costs = descriptor_costs(region, nest);
+    for (uint32_t k = 0; k < nest->costs.count; k++)
+        if (costs[k].kernel == GPULOOP_ON_HOST && costs[k].flags & GPULOOP_COST_GUESSED)
+            return true;
+    return false;
+}

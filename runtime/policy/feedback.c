@@ -1,0 +1,97 @@
+/* What each finished launch teaches the site and the run. */
+#include "cost-model/model.h"
+#include "runtime/descriptor.h"
+#include "runtime/policy/site.h"
+
+/* Shorter times than this are mostly the clock's. */
+static const double least_sample_s = 2e-6;
+
+/* The correction is this launch's slices so far, with earlier launches weighing half a launch. */
+static void learn_host(struct policy_run *run, const struct policy_decision *decision, double share,
+                       double host_s)
+{
+    struct site_nest *known = &run->site->nests[decision->nest];
+    double modelled_s = decision->modelled_host_s * share;
+    double before = known->host.scale;
+    if (decision->done == 0) {
+        run->prior_s = known->host.known ? decision->modelled_host_s / 2 : 0;
+        run->prior_scale = before;
+        known->host_samples++;
+        known->untimed_calls = 0;
+    }
+    bool fresh_memory = run->region->flags & GPULOOP_REGION_SOLE || known->host_samples == 1;
+    run->slices_s +=
+        site_discount(host_s, modelled_s * before, fresh_memory ? decision->touch_s * share : 0);
+    run->slices_modelled_s += modelled_s;
+    if (run->slices_s < least_sample_s || run->slices_modelled_s <= 0)
+        return;
+    known->host = site_correction((run->slices_s + run->prior_s * run->prior_scale) /
+                                  (run->slices_modelled_s + run->prior_s));
+    run->hopeful |= known->host.scale > SITE_MARGIN * before;
+    site_observe(run->site, cost_max(0, host_s - modelled_s));
+}
+
+static void ran_on_host(struct policy_run *run, const struct policy_decision *decision,
+                        double share, double host_s)
+{
+    struct site_nest *known = &run->site->nests[decision->nest];
+    double expected_s = decision->modelled_host_s * known->host.scale * share;
+    /* A gain is worth only as much as the time that the host really took. */
+    double real = share * (host_s > 0 && host_s < expected_s ? host_s / expected_s : 1);
+    if (host_s <= 0 && descriptor_nests(run->region)[decision->nest].flags & GPULOOP_NEST_SEARCH)
+        real = 0;
+    site_add_gain(run->site, decision->gain_s * real);
+    known->tally.forgone_s += cost_max(0, decision->step_gain_s) * real;
+    run->host_s += host_s;
+    run->modelled_copy_s += decision->modelled_fetch_s;
+    if (decision->modelled_fetch_s > 0)
+        run->regret_s = 0;
+    run->stalls += decision->stalled;
+    if (host_s > 0)
+        learn_host(run, decision, share, host_s);
+    else
+        known->untimed_calls++;
+}
+
+static void ran_on_device(struct policy_run *run, const struct policy_decision *decision)
+{
+    struct nest_tally *tally = &run->site->nests[decision->nest].tally;
+    site_add_gain(run->site, decision->gain_s);
+    run->device_launches++;
+    run->modelled_copy_s += decision->modelled_copy_s;
+    run->modelled_compute_s += decision->modelled_compute_s;
+    run->regret_s = cost_max(0, run->regret_s - decision->step_gain_s);
+    /* Round trips caused by a build will not recur. */
+    if (tally->stalls_seen == run->stalls) {
+        tally->device_launches++;
+        tally->uploads += decision->uploads;
+    }
+    tally->forgone_s = 0;
+}
+
+void policy_ran(struct policy_run *run, const struct policy_decision *decision, double host_s)
+{
+    if (decision->action == POLICY_WAIT)
+        return;
+    double share = 1;
+    if (decision->done == 0)
+        run->slices_s = run->slices_modelled_s = 0;
+    if (decision->action == POLICY_SLICE) {
+        double trips = (double)(decision->slice_end - decision->done);
+        share = trips / (double)(decision->trips - decision->done);
+        double growth = host_s > SITE_SLICE_S / 2 ? SITE_SLICE_S / host_s : 2;
+        run->slice_trips = (int64_t)cost_min(cost_max(trips * growth, 1), 1e18);
+    } else {
+        run->work_done += decision->work;
+        run->launches_done++;
+    }
+    run->original_s += decision->times.original_s * share;
+
+    pthread_mutex_lock(&policy_lock);
+    if (decision->action == POLICY_DEVICE)
+        ran_on_device(run, decision);
+    else
+        ran_on_host(run, decision, share, host_s);
+    run->site->nests[decision->nest].tally.stalls_seen = run->stalls;
+    pthread_mutex_unlock(&policy_lock);
+}

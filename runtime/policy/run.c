@@ -1,0 +1,212 @@
+/* Decisions about a whole entry into a region, for which only the amount of work is known. */
+#include "cost-model/model.h"
+#include "runtime/policy/site.h"
+
+/* What the guard and a decision cost, rounded well up. A site whose entries take over
+ * `worth_a_look_s` on the host loses under 1% by being looked at every time. */
+static const double look_s = 5e-6;
+static const double worth_a_look_s = 1e-3;
+
+/* Shorter times than this are mostly noise. */
+static const double least_sample_s = 10e-6;
+
+static uint64_t runs_begun;
+
+static bool is_sole(const struct policy_run *run)
+{
+    return run->region->flags & GPULOOP_REGION_SOLE;
+}
+
+/* Larger entries come to policy_begin, which knows their launches as well as their work. */
+static uint64_t threshold(const struct policy_site *site)
+{
+    double worth_a_look = worth_a_look_s / cost_typical_op_s(hardware_get()->host.op_s);
+    return (uint64_t)cost_max(cost_min(site->futile_work, worth_a_look),
+                              (double)hardware_least_work());
+}
+
+static double launch_work(const struct policy_run *run)
+{
+    return (double)run->work / (double)run->launches;
+}
+
+static bool is_futile(const struct policy_run *run)
+{
+    return (double)run->work < run->site->futile_work &&
+           launch_work(run) < run->site->futile_launch_work;
+}
+
+/* A quarter above, so that a site whose work creeps up is not looked at for every step. */
+static void mark_futile(const struct policy_run *run)
+{
+    const double headroom = 1.25;
+    if (is_futile(run))
+        return;
+    run->site->futile_work = headroom * (double)run->work;
+    run->site->futile_launch_work = headroom * launch_work(run);
+}
+
+static void open_run(struct policy_run *run, struct policy_site *site,
+                     const struct gpuloop_region *region, uint64_t work, uint64_t launches)
+{
+    *run = (struct policy_run){.site = site,
+                               .region = region,
+                               .work = work,
+                               .launches = launches ? launches : 1,
+                               .serial = ++runs_begun};
+}
+
+static struct policy_times rough_times(const struct policy_run *run, enum policy_readiness device)
+{
+    const struct hardware *hardware = hardware_get();
+    const struct policy_site *site = run->site;
+    double work = (double)run->work;
+    double threads = run->region->flags & GPULOOP_REGION_THREADED ? hardware->omp_threads : 1;
+    double op_s = cost_typical_op_s(hardware->host.op_s) +
+                  (run->region->vector_bytes ? 0 : hardware->host.unoptimised_op_s);
+    /* Up to a byte each way for each operation of one launch; heavier nests reuse their data. */
+    double size_bytes = cost_min(launch_work(run), 256 << 20);
+    return (struct policy_times){
+        .original_s = work * op_s / threads,
+        .init_s = site_init_s(site, device == POLICY_READY ? POLICY_UNBUILT : device),
+        .copy_s = site->copy.scale * (cost_copy_s(&hardware->device.upload, size_bytes) +
+                                      cost_copy_s(&hardware->device.download, size_bytes)),
+        .compute_s = site->compute.scale * (work * cost_typical_op_s(hardware->device.op_s) +
+                                            (double)run->launches * hardware->device.launch_s),
+    };
+}
+
+/* A driver cannot go back to the original, and its twins have one core where OpenMP has many. So it
+ * is entered only if the device will clearly win, start-up included. Returns why not, or null. */
+static const char *threaded_refusal(struct policy_run *run, enum policy_readiness device,
+                                    struct policy_entry *entry)
+{
+    const double rough_margin = 2;
+    const double init_share = 1.0 / 32; /* of the gains forgone, that may be spent on waiting */
+    struct policy_site *site = run->site;
+    struct policy_times times = entry->times;
+    double gain_s = times.original_s - rough_margin * (times.copy_s + times.compute_s);
+    if (gain_s <= 0)
+        return "slower";
+    bool affordable = cost_max(gain_s, site->gain_s * init_share) > rough_margin * times.init_s;
+    if (affordable || (device == POLICY_READY && site->used_device)) {
+        entry->start_device = device == POLICY_COLD;
+        run->committed = true;
+        return NULL;
+    }
+    site_observe(site, times.original_s);
+    site_add_gain(site, gain_s);
+    return "starting";
+}
+
+static const char *refusal(struct policy_run *run, enum policy_readiness device,
+                           struct policy_entry *entry)
+{
+    struct policy_site *site = run->site;
+    if (run->work / run->launches < hardware_least_work()) {
+        mark_futile(run);
+        return "small";
+    }
+    if (is_futile(run))
+        return "slower";
+    if (site_sits_out(site, entry->times.original_s))
+        return site->setback;
+    if (run->region->flags & GPULOOP_REGION_THREADED && !is_sole(run) &&
+        hardware_get()->omp_threads > 1)
+        return threaded_refusal(run, device, entry);
+    return NULL;
+}
+
+struct policy_entry policy_begin(struct policy_run *run, struct policy_site *site,
+                                 const struct gpuloop_region *region, uint64_t work,
+                                 uint64_t launches, enum policy_readiness device)
+{
+    pthread_mutex_lock(&policy_lock);
+    open_run(run, site, region, work, launches);
+    struct policy_entry entry = {.times = rough_times(run, device)};
+    if (device == POLICY_NO_DEVICE || hardware_get()->no_device) {
+        entry.reason = "no-device";
+        entry.threshold = UINT64_MAX;
+    } else {
+        entry.reason = refusal(run, device, &entry);
+        entry.threshold = threshold(site);
+    }
+    pthread_mutex_unlock(&policy_lock);
+    entry.enter = !entry.reason;
+    return entry;
+}
+
+void policy_begin_forced(struct policy_run *run, struct policy_site *site,
+                         const struct gpuloop_region *region, uint64_t work, uint64_t launches)
+{
+    pthread_mutex_lock(&policy_lock);
+    open_run(run, site, region, work, launches);
+    pthread_mutex_unlock(&policy_lock);
+    run->forced = true;
+}
+
+void policy_setback(struct policy_run *run, const char *reason, double wasted_s)
+{
+    run->setback = reason;
+    if (wasted_s <= 0 || run->forced)
+        return;
+    run->wasted = true;
+    pthread_mutex_lock(&policy_lock);
+    site_back_off(run->site, reason, wasted_s);
+    pthread_mutex_unlock(&policy_lock);
+}
+
+static void learn(struct correction *correction, double measured_s, double modelled_s,
+                  double allowance_s)
+{
+    if (measured_s < least_sample_s || modelled_s <= 0)
+        return;
+    double expected_s = modelled_s * correction->scale;
+    double scale = site_discount(measured_s, expected_s, allowance_s) / modelled_s;
+    *correction = site_correction(correction->known ? (scale + correction->scale) / 2 : scale);
+}
+
+static void learn_device(const struct policy_run *run, double copy_s, double compute_s)
+{
+    struct policy_site *site = run->site;
+    const struct profile_device *device = &hardware_get()->device;
+    /* A first use allocates and pins buffers, and some drivers only then finish compiling. */
+    bool first = !site->used_device;
+    learn(&site->copy, copy_s, run->modelled_copy_s, first ? device->start_s : 0);
+    learn(&site->compute, compute_s, run->modelled_compute_s,
+          first ? cost_max(site_init_s(site, POLICY_UNBUILT), device->start_s) : 0);
+    site->used_device = site->built = true;
+
+    double spent_s = run->host_s + copy_s + compute_s;
+    if (run->region->flags & GPULOOP_REGION_THREADED && !first && !run->forced &&
+        spent_s > run->original_s)
+        site_back_off(site, "slower", spent_s - run->original_s);
+    else if (!run->setback)
+        site->setbacks /= 2;
+}
+
+static void review(const struct policy_run *run)
+{
+    struct policy_site *site = run->site;
+    if (run->wasted || (run->hopeful && !(is_sole(run) && run->setback)))
+        return;
+    if (run->setback) {
+        /* The next entry may have other pointers, so this says nothing about sizes. */
+        double device_s = run->modelled_copy_s + run->modelled_compute_s;
+        site_back_off(site, run->setback, look_s * (double)run->launches + device_s);
+    } else if (run->device_launches == 0 && (!is_sole(run) || run->original_s < worth_a_look_s)) {
+        mark_futile(run);
+    }
+}
+
+uint64_t policy_end(struct policy_run *run, double copy_s, double compute_s)
+{
+    pthread_mutex_lock(&policy_lock);
+    if (run->device_launches > 0 && !run->wasted)
+        learn_device(run, copy_s, compute_s);
+    if (!run->forced)
+        review(run);
+    uint64_t value = run->forced ? 0 : threshold(run->site);
+    pthread_mutex_unlock(&policy_lock);
+    return value;
+}

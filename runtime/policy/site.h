@@ -1,0 +1,85 @@
+/* What the policy knows about one region. Everything here needs policy_lock. */
+#ifndef GPULOOP_POLICY_SITE_H
+#define GPULOOP_POLICY_SITE_H
+
+#include "runtime/policy/hardware.h"
+#include "runtime/policy/policy.h"
+
+/* The device must be predicted to win by this factor, which is room for the model's error. */
+#define SITE_MARGIN 1.25
+
+/* A slice is long enough to time and to hide a decision, and short beside any start-up. */
+#define SITE_SLICE_S 4e-3
+
+/* Measured time over modelled time. */
+struct correction {
+    double scale; /* 1 until known */
+    bool known;
+};
+
+/* How a nest has fared in the latest run to launch it. */
+struct nest_tally {
+    uint64_t run_serial;
+    uint64_t device_launches, uploads;
+    uint32_t stalls_seen;
+    double forgone_s; /* since it last ran on the device, without copies */
+};
+
+struct site_nest {
+    struct correction host;
+    bool guessed;
+    uint32_t host_samples, untimed_calls; /* in this process */
+    struct nest_tally tally;
+};
+
+struct policy_site {
+    struct policy_site *next;
+    uint64_t hash;
+    /* An entry with less work than this, in all and for each launch, does not gain. */
+    double futile_work, futile_launch_work;
+
+    struct correction copy, compute;
+    uint64_t device_key; /* of the device that those two were measured on */
+    bool built;          /* it has run on a device, so the kernel cache should hold it */
+    bool used_device, recalled;
+    double seen_s;         /* host time of all its entries, wherever they ran */
+    double gain_s;         /* what a warm device gained or would have, in this process */
+    double earlier_gain_s; /* the same for the last process */
+
+    const char *setback;
+    uint32_t setbacks;
+    double sit_out_s; /* host time to pass before the next try */
+
+    uint32_t nest_count;
+    struct site_nest nests[];
+};
+
+/* Counts host time towards the site, and reads its history once that is cheap by comparison. */
+void site_observe(struct policy_site *site, double host_s);
+
+/* Counts a gain that a warm device made or would have. */
+void site_add_gain(struct policy_site *site, double gain_s);
+
+/* The time until a nest of this site is ready. */
+double site_init_s(const struct policy_site *site, enum policy_readiness readiness);
+
+/* Whether past gains and `ahead_s` more pay for the next step towards being ready. */
+bool site_worth_preparing(const struct policy_site *site, enum policy_readiness readiness,
+                          double ahead_s);
+
+/* Makes the site sit out for long enough that `wasted_s` is small, and twice as long each time. */
+void site_back_off(struct policy_site *site, const char *reason, double wasted_s);
+
+/* Whether it must still sit out; if so, `host_s` counts as served. */
+bool site_sits_out(struct policy_site *site, double host_s);
+
+/* Drops corrections that were measured on another device than the one in use. */
+void site_match_device(struct policy_site *site);
+
+/* A measurement without what `allowance_s` of one-off costs could explain. */
+double site_discount(double measured_s, double expected_s, double allowance_s);
+
+/* Bounds a measured ratio, so that no clock glitch or stored value can wreck a prediction. */
+struct correction site_correction(double scale);
+
+#endif
