@@ -29,6 +29,7 @@ bundle-tree:
 	@$(MKDIR_P) $(BUNDLE)/gpuloop
 	cp -R "stage$(libdir)" $(BUNDLE)/gpuloop/lib
 	cp -R "stage$(bindir)" $(BUNDLE)/gpuloop/bin
+	cp -R "stage$(libexecdir)" $(BUNDLE)/gpuloop/libexec
 
 $(BUNDLE)/bin:
 	@$(MKDIR_P) $@

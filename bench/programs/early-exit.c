@@ -21,7 +21,7 @@ static void sample_field(int n, const double *source, double *field)
 
 int main(int argc, char **argv)
 {
-    int frames = bench_size(argc, argv, 1, 30);
+    int frames = bench_size(argc, argv, 1, 20);
     int n = bench_size(argc, argv, 2, 32768);
     double source[SOURCES];
     double *field = bench_allocate(n, sizeof *field);
