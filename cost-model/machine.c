@@ -34,6 +34,8 @@ unsigned machine_cores(void)
     return cores > 1 ? (unsigned)cores : 1;
 }
 
+static const char cure[] = "gpuloop-calibrate writes a new profile";
+
 static bool find_profile(char path[FILES_PATH_BYTES])
 {
     if (files_profile_path(path) && (files_setting("GPULOOP_PROFILE") || access(path, F_OK) == 0))
@@ -47,7 +49,7 @@ static bool find_profile(char path[FILES_PATH_BYTES])
     return false;
 }
 
-static bool read_profile(const char *path, struct profile *profile, struct profile_error *error)
+static bool parse_file(const char *path, struct profile *profile, struct profile_error *error)
 {
     char *text = malloc(PROFILE_MAX_TEXT_BYTES);
     ssize_t size_bytes = text ? files_read(path, FILES_ANYONE, text, PROFILE_MAX_TEXT_BYTES) : -1;
@@ -74,21 +76,47 @@ static bool suits_host(const struct profile *profile, struct profile_error *erro
     return false;
 }
 
+bool machine_read_profile(const char *path, struct profile *profile, struct profile_error *error)
+{
+    *error = (struct profile_error){0};
+    return parse_file(path, profile, error) && suits_host(profile, error);
+}
+
 void machine_load_profile(struct machine_profile *found)
 {
     struct profile_error error = {0};
     found->problem[0] = '\0';
     if (find_profile(found->path)) {
-        if (read_profile(found->path, &found->profile, &error) &&
-            suits_host(&found->profile, &error))
+        if (machine_read_profile(found->path, &found->profile, &error))
             return;
         char line[16] = "";
         if (error.line)
             (void)snprintf(line, sizeof line, ":%u", error.line);
         (void)snprintf(found->problem, sizeof found->problem,
-                       "%s%s: %s; using built-in figures (gpuloop-calibrate writes a new profile)",
-                       found->path, line, error.cause);
+                       "%s%s: %s; using built-in figures (%s)", found->path, line, error.cause,
+                       cure);
     }
     found->profile.host = profile_default_host();
     found->profile.device_count = 0;
+}
+
+bool machine_device_mismatch(const struct machine_profile *found, const char *name,
+                             const char *driver, bool is_gpu, char problem[MACHINE_PROBLEM_BYTES])
+{
+    if (!*found->path || *found->problem)
+        return false;
+    const struct profile_device *section = profile_device_for(&found->profile, name, is_gpu);
+    char current[PROFILE_NAME_BYTES];
+    profile_copy_name(current, driver);
+    if (!section)
+        (void)snprintf(problem, MACHINE_PROBLEM_BYTES,
+                       "%s: \"%.128s\" is not in it; using built-in figures (%s)", found->path,
+                       name, cure);
+    else if (*section->driver && strcmp(section->driver, current) != 0)
+        (void)snprintf(problem, MACHINE_PROBLEM_BYTES,
+                       "%s: it was measured with driver %s, but this is %s; using it anyway (%s)",
+                       found->path, section->driver, current, cure);
+    else
+        return false;
+    return true;
 }

@@ -90,6 +90,16 @@ const struct profile_device *profile_find_device(const struct profile *profile, 
     return NULL;
 }
 
+const struct profile_device *profile_device_for(const struct profile *profile, const char *name,
+                                                bool is_gpu)
+{
+    const struct profile_device *section = profile_find_device(profile, name);
+    for (size_t k = 0; !section && k < profile->device_count; k++)
+        if (!*profile->devices[k].name && profile->devices[k].is_gpu == is_gpu)
+            section = &profile->devices[k];
+    return section;
+}
+
 /* Appends the digits at *text to `value`, and returns how many there were. */
 static int take_digits(const char **text, double *value)
 {

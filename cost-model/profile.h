@@ -81,4 +81,8 @@ void profile_copy_name(char to[PROFILE_NAME_BYTES], const char *from);
 /* The device of this name, or null. */
 const struct profile_device *profile_find_device(const struct profile *profile, const char *name);
 
+/* The same, or else a section without a name, which stands for any device of its kind. */
+const struct profile_device *profile_device_for(const struct profile *profile, const char *name,
+                                                bool is_gpu);
+
 #endif

@@ -6,7 +6,6 @@
 #include "runtime/policy/policy.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -17,7 +16,7 @@ pthread_mutex_t policy_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct machine_profile found;
 static struct hardware hardware;
 static unsigned cores; /* 0 until the profile has been read */
-static char device_problem[FILES_PATH_BYTES + 512];
+static char device_problem[MACHINE_PROBLEM_BYTES];
 static _Atomic uint64_t least_work = GPULOOP_WORK_FLOOR;
 
 /* FNV-1a. */
@@ -60,19 +59,10 @@ static struct profile_device within_cores(struct profile_device device)
     return device;
 }
 
-/* A section without a name stands for any device of its kind. */
-static const struct profile_device *section_for(const struct policy_device *device)
-{
-    const struct profile_device *section = profile_find_device(&found.profile, device->name);
-    for (size_t k = 0; !section && k < found.profile.device_count; k++)
-        if (!*found.profile.devices[k].name && found.profile.devices[k].is_gpu == device->is_gpu)
-            section = &found.profile.devices[k];
-    return section;
-}
-
 static struct profile_device figures_for(const struct policy_device *device)
 {
-    const struct profile_device *section = section_for(device);
+    const struct profile_device *section =
+        profile_device_for(&found.profile, device->name, device->is_gpu);
     if (section)
         return within_cores(*section);
     if (device->is_gpu)
@@ -151,25 +141,6 @@ uint64_t hardware_least_work(void)
     return atomic_load_explicit(&least_work, memory_order_relaxed);
 }
 
-static void note_mismatch(const struct policy_device *device)
-{
-    if (!*found.path || *found.problem || *device_problem)
-        return;
-    const struct profile_device *section = section_for(device);
-    char driver[PROFILE_NAME_BYTES];
-    profile_copy_name(driver, device->driver);
-    if (!section)
-        (void)snprintf(device_problem, sizeof device_problem,
-                       "%s: \"%.128s\" is not in it; using built-in figures "
-                       "(gpuloop-calibrate writes a new profile)",
-                       found.path, device->name);
-    else if (*section->driver && strcmp(section->driver, driver) != 0)
-        (void)snprintf(device_problem, sizeof device_problem,
-                       "%s: it was measured with driver %s, but this is %s; using it anyway "
-                       "(gpuloop-calibrate writes a new profile)",
-                       found.path, section->driver, driver);
-}
-
 void policy_use_device(const struct policy_device *device)
 {
     pthread_mutex_lock(&policy_lock);
@@ -178,7 +149,9 @@ void policy_use_device(const struct policy_device *device)
     if (device) {
         set_device(figures_for(device));
         hardware.device_key = mix_text(mix_text(0, device->name), device->driver) | 1;
-        note_mismatch(device);
+        if (!*device_problem)
+            machine_device_mismatch(&found, device->name, device->driver, device->is_gpu,
+                                    device_problem);
     }
     pthread_mutex_unlock(&policy_lock);
 }

@@ -1,0 +1,221 @@
+/* Plays the runtime's part for the policy, with a pretended clock and device. The policy's state
+ * belongs to a process, so each scenario is given one of its own. */
+#ifndef TESTSUITE_COST_SIMULATOR_H
+#define TESTSUITE_COST_SIMULATOR_H
+
+#include "runtime/device/device.h"
+#include "runtime/policy/policy.h"
+#include "testsuite/unit/cost-fixture.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const double start_s = 0.4, build_s = 0.4, bus_bytes_per_s = 25e9;
+
+static struct {
+    bool no_gpu;
+    double now_s, started_at_s; /* the latter counts only if `started` */
+    bool started;
+} world;
+
+bool device_gpu_likely(void)
+{
+    return !world.no_gpu;
+}
+
+/* A site, the truth about it, and what has happened to it. */
+struct job {
+    struct loop loop;
+    double host_s, kernel_s; /* for one launch */
+    int launches;            /* for each entry; 0 means 1 */
+    bool whole;              /* it cannot be sliced */
+    bool host_reads;         /* the host wants the data back after every launch */
+    const char *setback;     /* every device launch fails with this */
+    double ends_at;          /* for a search, the share of the trips; 0 means all */
+
+    struct policy_site *site;
+    uint64_t threshold;
+    double built_at_s; /* 0 until its build has begun */
+    bool resident;
+    double copy_s, compute_s; /* of this entry */
+    int entries, device_launches, twins, waits, uploads;
+    const char *reason;
+};
+
+static inline enum policy_readiness device_readiness(void)
+{
+    if (!world.started)
+        return POLICY_COLD;
+    return world.now_s < world.started_at_s + start_s ? POLICY_STARTING : POLICY_READY;
+}
+
+static inline enum policy_readiness job_readiness(const struct job *job)
+{
+    if (device_readiness() != POLICY_READY)
+        return device_readiness();
+    if (job->built_at_s == 0)
+        return POLICY_UNBUILT;
+    return world.now_s < job->built_at_s ? POLICY_BUILDING : POLICY_READY;
+}
+
+static inline void prepare(struct job *job)
+{
+    if (!world.started) {
+        world.started = true;
+        world.started_at_s = world.now_s;
+    } else if (job_readiness(job) == POLICY_UNBUILT) {
+        job->built_at_s = world.now_s + build_s;
+    }
+}
+
+static inline void await(struct job *job)
+{
+    while (job_readiness(job) != POLICY_READY) {
+        prepare(job);
+        world.now_s += 1e-3;
+    }
+}
+
+static inline void copy(struct job *job, uint64_t size_bytes)
+{
+    job->copy_s += (double)size_bytes / bus_bytes_per_s;
+    world.now_s += (double)size_bytes / bus_bytes_per_s;
+}
+
+static inline void bring_back(struct job *job)
+{
+    if (job->resident)
+        copy(job, job->loop.out_bytes);
+    job->resident = false;
+}
+
+/* Returns false if the launch failed. */
+static inline bool launch_kernel(struct job *job, struct policy_run *run, double share)
+{
+    double before_s = world.now_s;
+    job->device_launches++;
+    job->uploads += !job->resident;
+    if (!job->resident)
+        copy(job, job->loop.in_bytes);
+    job->compute_s += job->kernel_s * share;
+    world.now_s += job->kernel_s * share;
+    job->resident = !job->setback;
+    if (job->setback) {
+        policy_setback(run, job->setback, world.now_s - before_s);
+        world.now_s += job->host_s * share;
+    }
+    return !job->setback;
+}
+
+static inline void launch(struct job *job, struct policy_run *run)
+{
+    const struct loop *loop = &job->loop;
+    int64_t trips = loop->values[TRIPS];
+    int64_t end = job->ends_at > 0 ? (int64_t)(job->ends_at * (double)trips) : trips;
+    for (int64_t done = 0; done < end;) {
+        struct policy_decision decision = policy_decide(
+            run, &(struct policy_launch){.values = loop->values,
+                                         .done = done,
+                                         .can_slice = !job->whole,
+                                         .readiness = job_readiness(job),
+                                         .footprint_bytes = loop->footprint_bytes,
+                                         .upload_bytes = job->resident ? 0 : loop->in_bytes,
+                                         .download_bytes = job->resident ? 0 : loop->out_bytes,
+                                         .fetch_bytes = job->resident ? loop->out_bytes : 0});
+        job->reason = decision.reason;
+        if (decision.prepare)
+            prepare(job);
+        if (decision.action == POLICY_WAIT) {
+            job->waits++;
+            await(job);
+            continue;
+        }
+        int64_t stop = decision.action == POLICY_SLICE ? decision.slice_end : trips;
+        EXPECT(stop > done && stop <= trips);
+        if (decision.action == POLICY_DEVICE) {
+            EXPECT(job_readiness(job) == POLICY_READY);
+            if (launch_kernel(job, run, (double)(stop - done) / (double)trips))
+                policy_ran(run, &decision, 0);
+            return;
+        }
+        bool declined = decision.action == POLICY_ORIGINAL;
+        EXPECT(!declined || (done == 0 && loop->region.flags & GPULOOP_REGION_SOLE));
+        double took_s = job->host_s * (double)((stop < end ? stop : end) - done) / (double)trips;
+        bring_back(job);
+        job->twins += !declined;
+        world.now_s += took_s;
+        policy_ran(run, &decision, declined || end < stop ? 0 : took_s);
+        done = stop;
+    }
+}
+
+static inline void enter_once(struct job *job)
+{
+    int launches = job->launches ? job->launches : 1;
+    int told = job->loop.region.flags & GPULOOP_REGION_GUESSED ? 1 : launches;
+    uint64_t work = (uint64_t)job->loop.values[WORK] * (uint64_t)told;
+    struct policy_run run;
+    struct policy_entry entry = {.threshold = job->threshold, .reason = job->reason};
+    if (work >= job->threshold)
+        entry = policy_begin(&run, job->site, &job->loop.region, work, (uint64_t)told,
+                             device_readiness());
+    job->threshold = entry.threshold;
+    job->reason = entry.reason;
+    if (entry.start_device)
+        prepare(job);
+    if (!entry.enter) {
+        world.now_s += job->host_s * launches;
+        return;
+    }
+    job->entries++;
+    job->copy_s = job->compute_s = 0;
+    for (int k = 0; k < launches; k++) {
+        if (!job->resident && policy_too_small(&run, job->loop.values[WORK]))
+            world.now_s += job->host_s;
+        else
+            launch(job, &run);
+        if (job->host_reads)
+            bring_back(job);
+    }
+    bring_back(job);
+    job->threshold = policy_end(&run, job->copy_s, job->compute_s);
+}
+
+/* Enters the region `calls` times, and returns the time taken as a share of the plain build's. */
+static inline double enter(struct job *job, int calls)
+{
+    double before_s = world.now_s;
+    if (!job->site)
+        job->site = policy_site_new(&job->loop.region);
+    for (int k = 0; k < calls; k++)
+        enter_once(job);
+    return (world.now_s - before_s) / (job->host_s * calls * (job->launches ? job->launches : 1));
+}
+
+/* Uses the built-in figures unless the test writes ./profile, and keeps history in ./cache. */
+static inline void in_new_process(void (*scenario)(void))
+{
+    (void)fflush(stdout);
+    pid_t child = fork();
+    if (child == 0) {
+        failures = 0;
+        setenv("GPULOOP_PROFILE", "profile", 1);
+        setenv("GPULOOP_CACHE", "cache", 1);
+        unsetenv("GPULOOP_DEVICE");
+        scenario();
+        exit(failures > 0);
+    }
+    int status = 1;
+    EXPECT(waitpid(child, &status, 0) == child && status == 0);
+}
+
+static inline void write_text(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    EXPECT(file && fputs(text, file) >= 0);
+    EXPECT(file && fclose(file) == 0);
+}
+
+#endif
