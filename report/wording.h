@@ -1,0 +1,21 @@
+/* How amounts and reasons are put to people. */
+#ifndef GPULOOP_REPORT_WORDING_H
+#define GPULOOP_REPORT_WORDING_H
+
+#include "report/summary.h"
+
+struct phrase {
+    char text[32];
+};
+
+/* Three digits and a unit; "-" for nothing. */
+struct phrase wording_seconds(double seconds);
+struct phrase wording_bytes(double bytes);
+
+/* The time spent, after "~" if over half of it is an estimate. */
+struct phrase wording_time(struct spending spending);
+
+/* What a reason means and what to do about it; null for one that needs no words, or is unknown. */
+const char *wording_advice(const char *reason);
+
+#endif
