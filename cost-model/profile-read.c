@@ -249,8 +249,10 @@ static bool read_line(struct reader *reader, const char *start, size_t length)
     memcpy(buffer, start, kept);
     buffer[kept] = '\0';
     /* Word processors and web pages turn spaces into no-break ones. */
-    for (char *space = buffer; (space = strstr(space, "\xc2\xa0"));)
-        space[0] = space[1] = ' ';
+    for (char *space = buffer; (space = strstr(space, "\xc2\xa0"));) {
+        memmove(space, space + 1, strlen(space));
+        *space = ' ';
+    }
 
     char *line = trim(buffer);
     if (*line == '#' || *line == ';')

@@ -57,6 +57,11 @@ static bool read_totals(const json_t *object, struct record *record, char cause[
             (!json_is_number(value) || record->totals[k] < 0 || record->totals[k] > 1e20))
             return refuse(cause, record_total_keys[k], "is not a number from 0 to 1e20");
     }
+    /* A record may sum a few timed calls of the original with many untimed ones. */
+    double *totals = record->totals;
+    if (!record->on_device && totals[TOTAL_CALLS] > 1 &&
+        totals[TOTAL_MEASURED_S] < totals[TOTAL_PREDICTED_ORIGINAL_S] / 2)
+        totals[TOTAL_MEASURED_S] = 0;
     return true;
 }
 

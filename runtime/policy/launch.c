@@ -33,7 +33,7 @@ struct question {
     bool can_decline, can_slice;
     double host_s;       /* the best that the host can do from here */
     double host_issue_s; /* the part of that which is not a memory bound */
-    double copy_s;       /* as charged against the device */
+    double copy_s;       /* as charged against a single launch */
 };
 
 static double longer_s(struct cost_bounds bounds)
@@ -101,10 +101,11 @@ static struct policy_decision estimate(const struct policy_run *run, struct ques
     decision.times.init_s = site_init_s(site, launch->readiness);
     decision.touch_s = down_bytes / first_touch_bytes_per_s;
     decision.uploads = decision.times.copy_s > decision.times.compute_s && up_bytes > 0;
-    /* Copy threads can outrun one core only by taking other cores, which may not be idle. So a mere
-     * pass over memory gains nothing. */
+    /* Copy threads outrun one core only by taking others, which may not be idle. So one launch must
+     * repay what one core would take to read and write the bytes, which no mere pass over them can.
+     */
     question->copy_s = cost_max(decision.times.copy_s,
-                                (up_bytes + down_bytes) / hardware->host.memory_bytes_per_s);
+                                2 * (up_bytes + down_bytes) / hardware->host.memory_bytes_per_s);
     return decision;
 }
 
@@ -152,8 +153,8 @@ static double weigh(const struct policy_run *run, const struct question *questio
     double step_s = question->host_s - SITE_MARGIN * decision->times.compute_s;
     double launches = on_credit && step_s > 0 ? horizon(run, tally, decision->work) : 1;
     double credit_s = on_credit && step_s > 0 ? rent_s(run, tally) : 0;
-    double net_s =
-        step_s * launches + credit_s + residence_s(run, decision) - SITE_MARGIN * question->copy_s;
+    double copy_s = cost_max(decision->times.copy_s, question->copy_s / launches);
+    double net_s = step_s * launches + credit_s + residence_s(run, decision) - SITE_MARGIN * copy_s;
     decision->step_gain_s = step_s;
     decision->gain_s = cost_max(0, cost_min(step_s, net_s / launches));
     return net_s;

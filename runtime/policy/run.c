@@ -10,6 +10,10 @@ static const double worth_a_look_s = 1e-3;
 /* Shorter times than this are mostly noise. */
 static const double least_sample_s = 10e-6;
 
+/* An entry may have gained nothing for a passing cause, such as another thread's use of the device.
+ */
+enum { SECOND_LOOK_ENTRIES = 32 };
+
 static uint64_t runs_begun;
 
 static bool is_sole(const struct policy_run *run)
@@ -107,7 +111,7 @@ static const char *refusal(struct policy_run *run, enum policy_readiness device,
         mark_futile(run);
         return "small";
     }
-    if (is_futile(run))
+    if (is_futile(run) && ++site->futile_entries % SECOND_LOOK_ENTRIES != 0)
         return "slower";
     if (site_sits_out(site, entry->times.original_s))
         return site->setback;
@@ -188,13 +192,16 @@ static void learn_device(const struct policy_run *run, double copy_s, double com
 static void review(const struct policy_run *run)
 {
     struct policy_site *site = run->site;
-    if (run->wasted || (run->hopeful && !(is_sole(run) && run->setback)))
+    if (run->wasted)
         return;
-    if (run->setback) {
+    if (run->setback && (is_sole(run) || !run->hopeful)) {
         /* The next entry may have other pointers, so this says nothing about sizes. */
         double device_s = run->modelled_copy_s + run->modelled_compute_s;
         site_back_off(site, run->setback, look_s * (double)run->launches + device_s);
-    } else if (run->device_launches == 0 && (!is_sole(run) || run->original_s < worth_a_look_s)) {
+    } else if (run->hopeful) {
+        if (is_futile(run))
+            site->futile_work = 0;
+    } else if (!is_sole(run) || (run->launches_done > 0 && run->original_s < worth_a_look_s)) {
         mark_futile(run);
     }
 }

@@ -37,6 +37,7 @@ struct policy_site {
     uint64_t hash;
     /* An entry with less work than this, in all and for each launch, does not gain. */
     double futile_work, futile_launch_work;
+    uint32_t futile_entries;
 
     struct correction copy, compute;
     uint64_t device_key; /* of the device that those two were measured on */

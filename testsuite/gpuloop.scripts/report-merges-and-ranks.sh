@@ -6,7 +6,7 @@
 cat >run.jsonl <<'END'
 {"v":1,"file":"a.c","line":2,"function":"solve","ran":"device","reason":"faster","calls":2,"iterations":2000000,"parallel_lines":[3,2],"device":"Card","kernels":4,"predicted_original_s":10,"predicted_device_s":0.4,"measured_s":0.5,"measured_copy_s":0.125,"measured_compute_s":0.375,"bytes_to_device":1000}
 {"v":1,"file":"a.c","line":2,"function":"solve","ran":"original","reason":"starting","calls":1,"iterations":1000,"predicted_original_s":1,"measured_s":0.25}
-{"v":1,"file":"/etc/passwd","line":1,"function":"<script>\u001b[2J","ran":"original","reason":"slower","calls":100,"predicted_original_s":2,"later_field":[]}
+{"v":1,"file":"/etc/passwd","line":1,"function":"<script>\u001b[2J","ran":"original","reason":"slower","calls":100,"predicted_original_s":2,"measured_s":0.02,"later_field":[]}
 {"v":1,"note":"the profile is from another machine"}
 END
 

@@ -110,6 +110,16 @@ static void faults_back_off(void)
     EXPECT(enter(&job, 100000) < 0.5);
 }
 
+static void an_entry_that_asked_nothing_condemns_nothing(void)
+{
+    struct job job = {multiply(2048), .host_s = 7.6, .kernel_s = 5e-3};
+    struct policy_run run;
+    job.site = policy_site_new(&job.loop.region);
+    policy_begin(&run, job.site, &job.loop.region, (uint64_t)job.loop.values[WORK], 1, POLICY_COLD);
+    policy_end(&run, 0, 0);
+    EXPECT(enter(&job, 1) < 0.2);
+}
+
 static void no_device_ends_the_asking(void)
 {
     struct job job = {multiply(2048), .host_s = 7.6};
@@ -144,6 +154,7 @@ int main(void)
     in_new_process(cpu_devices_need_many_cores);
     in_new_process(a_slow_device_is_found_out);
     in_new_process(faults_back_off);
+    in_new_process(an_entry_that_asked_nothing_condemns_nothing);
     in_new_process(no_device_ends_the_asking);
     in_new_process(devices_are_ranked);
     return failures > 0;

@@ -55,6 +55,7 @@ int main(void)
     EXPECT(reads_as("chain_ns = 0,125", 0.125));
     EXPECT(reads_as("\tChain_NS=+25E-1  # measured", 2.5));
     EXPECT(reads_as("chain_ns\xc2\xa0= \"3\"", 3));
+    EXPECT(reads_as("chain_ns = 1\nname = X\xc2\xa0Y", 1) && strcmp(profile.host.name, "X Y") == 0);
     EXPECT(refused("chain_ns = 1,250", "ambiguous"));
     EXPECT(refused("chain_ns = 1 ns", "plain number"));
     EXPECT(refused("chain_ns = nan", "plain number"));
