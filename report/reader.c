@@ -49,16 +49,22 @@ static const char *skip_blanks(const char *at, const char *end)
     }
 }
 
+static void set_cause(char cause[RECORD_CAUSE_BYTES], const char *text)
+{
+    (void)snprintf(cause, RECORD_CAUSE_BYTES, "%s", text);
+}
+
 static void explain(const char *at, const char *end, const json_error_t *error,
                     char cause[RECORD_CAUSE_BYTES])
 {
     if (starts_with(at, end, "gpuloop: "))
-        strcpy(cause, "this is the form for people; set GPULOOP_LOG to a file instead of stderr");
+        set_cause(cause,
+                  "this is the form for people; set GPULOOP_LOG to a file instead of stderr");
     else if (*at != '{')
-        strcpy(cause, "not a JSON object");
+        set_cause(cause, "not a JSON object");
     else if (json_error_code(error) == json_error_premature_end_of_input ||
              memmem(at + 1, (size_t)(end - at - 1), record_start, strlen(record_start)))
-        strcpy(cause, "the record is cut short");
+        set_cause(cause, "the record is cut short");
     else
         (void)snprintf(cause, RECORD_CAUSE_BYTES, "bad JSON: %s", error->text);
 }
@@ -73,7 +79,7 @@ static void read_records(const struct line *line, struct summary *summary,
     for (const char *at = line->text; at && (at = skip_blanks(at, end)) < end;) {
         char later_cause[RECORD_CAUSE_BYTES];
         char *why = *cause ? later_cause : cause;
-        json_error_t error;
+        json_error_t error = {0};
         struct record record;
         json_t *object = *at == '{' ? json_loadb(at, (size_t)(end - at), flags, &error) : NULL;
         if (!object) {
@@ -82,7 +88,7 @@ static void read_records(const struct line *line, struct summary *summary,
             continue;
         }
         if (record_from_json(object, &record, why) && !summary_add(summary, &record))
-            strcpy(why, "there are too many different loops to keep this one");
+            set_cause(why, "there are too many different loops to keep this one");
         json_decref(object);
         at += error.position;
     }
@@ -110,7 +116,7 @@ const char *reader_read(const char *path, struct summary *summary)
         if (number == 1 && (failure = foreign_form(&line)))
             break;
         if (line.overlong)
-            strcpy(cause, "the line is longer than 1 MiB");
+            set_cause(cause, "the line is longer than 1 MiB");
         else
             read_records(&line, summary, cause);
         if (*cause)

@@ -24,7 +24,7 @@ enum { TRIPS, ITERATIONS, WORK, ITEMS, REPEATS, VALUES };
 /* A region of one nest with one kernel. */
 struct loop {
     struct gpuloop_region region;
-    struct gpuloop_nest nest;
+    struct gpuloop_nest nest, spare_nest;
     struct gpuloop_kernel kernel;
     struct gpuloop_cost costs[2]; /* the original's and the kernel's */
     int64_t values[VALUES];

@@ -43,6 +43,47 @@ static void recurring_round_trips_are_given_up(void)
     EXPECT(enter(&job, 1) < 1.01 && job.uploads < 100);
 }
 
+/* A time loop over a grid of 128 MiB, with a stencil and a cheap step for its boundary. */
+enum { STENCIL, BOUNDARY };
+
+static struct policy_decision step(struct policy_run *run, uint32_t nest,
+                                   enum policy_readiness readiness, bool resident)
+{
+    struct loop sizes = jacobi(nest == STENCIL ? 4096 : 4);
+    uint64_t grid_bytes = jacobi(4096).footprint_bytes;
+    struct policy_decision decision =
+        policy_decide(run, &(struct policy_launch){.nest = nest,
+                                                   .values = sizes.values,
+                                                   .readiness = readiness,
+                                                   .footprint_bytes = sizes.footprint_bytes,
+                                                   .upload_bytes = resident ? 0 : grid_bytes,
+                                                   .download_bytes = resident ? 0 : grid_bytes,
+                                                   .fetch_bytes = resident ? grid_bytes : 0});
+    policy_ran(run, &decision, 0);
+    return decision;
+}
+
+static void nests_of_one_region_move_together(void)
+{
+    struct loop loop = jacobi(4096);
+    loop.spare_nest = loop.nest;
+    loop.region.nests.count = 2;
+    struct policy_run run;
+    policy_begin(&run, policy_site_new(&loop.region), &loop.region,
+                 1000 * (uint64_t)loop.values[WORK], 2000, POLICY_READY);
+    EXPECT(step(&run, STENCIL, POLICY_UNBUILT, false).prepare);
+    EXPECT(!policy_too_small(&run, 1) && step(&run, BOUNDARY, POLICY_UNBUILT, false).prepare);
+    for (int k = 0; k < 5; k++) {
+        EXPECT(step(&run, STENCIL, POLICY_READY, false).action == POLICY_TWIN);
+        EXPECT(step(&run, BOUNDARY, k < 4 ? POLICY_BUILDING : POLICY_READY, false).action ==
+               POLICY_TWIN);
+    }
+    for (int k = 0; k < 100; k++) {
+        EXPECT(step(&run, STENCIL, POLICY_READY, k > 0).action == POLICY_DEVICE);
+        EXPECT(step(&run, BOUNDARY, POLICY_READY, true).action == POLICY_DEVICE);
+    }
+}
+
 static void tiny_steps_run_the_original(void)
 {
     struct job job = {jacobi(16), .host_s = 2e-7, .launches = 10000000};
@@ -76,6 +117,7 @@ int main(void)
     in_new_process(one_step_does_not_pay_for_its_copies);
     in_new_process(an_open_ended_loop_earns_its_copy);
     in_new_process(recurring_round_trips_are_given_up);
+    in_new_process(nests_of_one_region_move_together);
     in_new_process(tiny_steps_run_the_original);
     in_new_process(threaded_drivers_are_entered_only_for_a_clear_win);
     return failures > 0;

@@ -71,8 +71,9 @@ static void a_search_may_end_early(void)
     enter(&job, 10);
     EXPECT(!world.started);
     await(&job);
-    enter(&job, 10);
-    EXPECT(job.device_launches == 0);
+    job.ends_at = 2e-3; /* after several slices, but before the device would have paid */
+    job.kernel_s = 0.1;
+    EXPECT(enter(&job, 10) < 3e-3 && job.device_launches == 0);
     job.ends_at = 0;
     EXPECT(enter(&job, 1) < 0.02 && job.device_launches == 1);
 }
