@@ -1,0 +1,301 @@
+/* The calls that abi.h describes. Each enters and leaves the guest state around its work. */
+#include "runtime/engine.h"
+#include "runtime/launch.h"
+#include "runtime/settings.h"
+#include "runtime/thread.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* With a log, this many calls of a lone nest are looked at even if the policy turns them away, to
+ * learn how many iterations their work stands for. */
+enum { SAMPLED_CALLS = 16 };
+
+static struct frame *frame_of(struct gpuloop_run *room)
+{
+    return (struct frame *)room->opaque;
+}
+
+/* Null if the driver has to do without. */
+static struct run *active_run(struct gpuloop_run *room)
+{
+    struct frame *frame = frame_of(room);
+    if (frame->run)
+        return frame->run;
+    struct run *run = thread_resume(frame);
+    if (run && settings.forked) {
+        thread_close(frame);
+        return NULL;
+    }
+    return run;
+}
+
+static void set_threshold(struct gpuloop_site *site, uint64_t threshold)
+{
+    if (!settings.logging && __atomic_load_n(&site->threshold, __ATOMIC_RELAXED) != threshold)
+        __atomic_store_n(&site->threshold, threshold, __ATOMIC_RELAXED);
+}
+
+/* ---- Beginning and ending. ---- */
+
+static struct policy_entry ask_policy(struct run *run, uint64_t launches)
+{
+    if (settings.forked || settings.mode == MODE_OFF)
+        return (struct policy_entry){.reason = settings.mode == MODE_OFF ? "off" : "fork",
+                                     .threshold = UINT64_MAX};
+    enum policy_readiness readiness = unit_readiness();
+    struct policy_entry entry = {.enter = readiness != POLICY_NO_DEVICE, .threshold = UINT64_MAX};
+    if (settings.mode == MODE_AUTO)
+        entry = policy_begin(&run->policy, run->site->policy, run->region, run->work, launches,
+                             readiness);
+    else if (entry.enter)
+        policy_begin_forced(&run->policy, run->site->policy, run->region, run->work, launches);
+    if (entry.start_device)
+        unit_start();
+    if (!entry.enter && readiness == POLICY_NO_DEVICE)
+        entry.reason = launch_no_device(run);
+    return entry;
+}
+
+static bool is_sampled(struct run *run)
+{
+    return run_is_sole(run) && atomic_load(&run->site->sampled_calls) < SAMPLED_CALLS &&
+           atomic_fetch_add(&run->site->sampled_calls, 1) < SAMPLED_CALLS;
+}
+
+static bool enter(struct run *run, uint64_t launches)
+{
+    struct policy_entry entry = ask_policy(run, launches);
+    run->has_policy = entry.enter;
+    if (!entry.enter) {
+        set_threshold(run->guard, entry.threshold);
+        if (!settings.logging)
+            return false;
+        run->host_only = true;
+        run->reason = entry.reason;
+        run->totals.predicted = entry.times;
+    }
+    if (entry.enter || is_sampled(run)) {
+        if (settings.logging)
+            run->totals.measured_s = -clock_s();
+        return true;
+    }
+    tally_add(run->site, &(struct tally_entry){.reason = entry.reason,
+                                               .detail = run->detail,
+                                               .device = unit_name(),
+                                               .calls = 1,
+                                               .work = run->work,
+                                               .totals = &run->totals,
+                                               .threshold = entry.threshold});
+    return false;
+}
+
+static int32_t begin(struct gpuloop_run *room, struct gpuloop_site *site,
+                     const struct gpuloop_region *region, uint64_t work, uint64_t launches)
+{
+    struct gpuloop_site_state *state = __atomic_load_n(&site->state, __ATOMIC_ACQUIRE);
+    if (state && tally_quietly(state, work))
+        return 0;
+    if (region->version != GPULOOP_ABI_VERSION ||
+        (!settings.logging && (settings.forked || settings.mode == MODE_OFF))) {
+        __atomic_store_n(&site->threshold, UINT64_MAX, __ATOMIC_RELAXED);
+        return 0;
+    }
+    struct run *run = thread_is_active() ? NULL : thread_open(frame_of(room));
+    if (!run)
+        return 0;
+    guest_enter(&run->program);
+    run->guard = site;
+    run->region = region;
+    run->work = work;
+    run->site = site_find(site, region);
+    bool entered = run->site && enter(run, launches);
+    guest_leave(&run->program);
+    if (!entered)
+        thread_close(frame_of(room));
+    return entered;
+}
+
+static uint64_t tell_policy(struct run *run)
+{
+    double copy_s = run->tallied_copy_s + run->totals.bus.copy_s;
+    double compute_s = run->tallied_compute_s + run->totals.compute_s;
+    /* A nest that fails its guard is no reason to give up a region that gains elsewhere. */
+    if (run->setback && (run->faults || !run->kept) && settings.mode == MODE_AUTO)
+        policy_setback(&run->policy, run->reason, run->kept ? 0 : copy_s + compute_s);
+    uint64_t threshold = policy_end(&run->policy, copy_s, compute_s);
+    return settings.mode == MODE_AUTO ? threshold : 0;
+}
+
+static void end(struct gpuloop_run *room)
+{
+    struct run *run = active_run(room);
+    if (!run)
+        return;
+    guest_enter(&run->program);
+    engine_release(run);
+    uint64_t threshold = run->has_policy ? tell_policy(run) : 0;
+    set_threshold(run->guard, threshold);
+    if (settings.logging)
+        run_tally(run, threshold);
+    guest_leave(&run->program);
+    thread_close(frame_of(room));
+}
+
+static void yield(struct gpuloop_run *room, uint32_t level)
+{
+    struct run *run = frame_of(room)->run;
+    if (!run)
+        return;
+    if (run->holds_engine || (level == GPULOOP_YIELD_ALL && settings.logging)) {
+        guest_enter(&run->program);
+        if (level == GPULOOP_YIELD_OUTPUT)
+            engine_settle(run);
+        else if (level == GPULOOP_YIELD_READ)
+            engine_commit(run);
+        else
+            engine_release(run);
+        /* The program may never come back, and the side that ran can no longer change. */
+        if (level == GPULOOP_YIELD_ALL && settings.logging && run->kept)
+            run_tally(run, 0);
+        guest_leave(&run->program);
+    }
+    if (level == GPULOOP_YIELD_ALL)
+        thread_suspend(frame_of(room));
+}
+
+static void discard(struct gpuloop_run *room, uint64_t root)
+{
+    struct run *run = frame_of(room)->run;
+    if (!run || !run->holds_engine)
+        return;
+    guest_enter(&run->program);
+    engine_discard(root);
+    guest_leave(&run->program);
+}
+
+/* ---- Launches. ---- */
+
+static int32_t launch(struct gpuloop_run *room, uint32_t index, uint64_t *slots, gpuloop_twin *twin)
+{
+    struct run *run = active_run(room);
+    const struct gpuloop_nest *nest = run ? &descriptor_nests(run->region)[index] : NULL;
+    if (!nest || (nest->flags & GPULOOP_NEST_OPAQUE)) {
+        yield(room, GPULOOP_YIELD_ALL);
+        twin(slots, 0, INT64_MAX);
+        return GPULOOP_RAN_TWIN;
+    }
+    struct job *job = run->job;
+    job->run = run;
+    job->region = run->region;
+    job->nest = nest;
+    job->memory = &run->site->nests[index];
+    job->index = index;
+    job->slots = slots;
+    job->twin = twin;
+    guest_enter(&run->program);
+    enum gpuloop_outcome outcome = launch_job(job);
+    guest_leave(&run->program);
+    job->cell_count = 0;
+    job->cell_unreadable = job->writes_cells = false;
+    return (int32_t)outcome;
+}
+
+/* ---- Memory. ---- */
+
+static uint64_t read_bits(uint64_t address, uint32_t size_bytes)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, host_bytes(address), size_bytes);
+    return bits;
+}
+
+static uint64_t peek(struct gpuloop_run *room, uint64_t address, uint32_t size_bytes,
+                     uint32_t written)
+{
+    struct run *run = active_run(room);
+    struct span span = {address, address + size_bytes};
+    if (!run) {
+        uint64_t bits = 0;
+        return device_host_read(&bits, address, size_bytes) == size_bytes ? bits : 0;
+    }
+    struct job *job = run->job;
+    guest_enter(&run->program);
+    bool readable =
+        !span_empty(span) && run_page_readable(run, span.lo) && run_page_readable(run, span.hi - 1);
+    if (readable && run->holds_engine)
+        engine_before_read(run, span);
+    guest_leave(&run->program);
+    if (readable && job->cell_count < GPULOOP_MAX_CELLS) {
+        job->cells[job->cell_count++] = (struct cell){span, written};
+        job->writes_cells = job->writes_cells || written;
+    } else {
+        job->cell_unreadable = true;
+    }
+    return readable ? read_bits(address, size_bytes) : 0;
+}
+
+static uint64_t load(struct gpuloop_run *room, uint64_t address, uint32_t size_bytes)
+{
+    struct run *run = frame_of(room)->run;
+    if (run && run->holds_engine) {
+        guest_enter(&run->program);
+        engine_before_read(run, (struct span){address, address + size_bytes});
+        guest_leave(&run->program);
+    }
+    return read_bits(address, size_bytes);
+}
+
+static void store(struct gpuloop_run *room, uint64_t address, uint32_t size_bytes, uint64_t bits)
+{
+    struct run *run = frame_of(room)->run;
+    if (!run || !run->holds_engine) {
+        memcpy(host_bytes(address), &bits, size_bytes);
+        return;
+    }
+    guest_enter(&run->program);
+    engine_store(run, (struct span){address, address + size_bytes}, bits);
+    guest_leave(&run->program);
+}
+
+/* ---- The process. ---- */
+
+static atomic_bool usable;
+
+static void after_fork_in_child(void)
+{
+    settings.forked = true;
+    tally_forget();
+}
+
+static void initialise(void)
+{
+    settings_read();
+    atomic_store(&usable, thread_init() && pthread_atfork(NULL, NULL, after_fork_in_child) == 0);
+}
+
+__attribute__((destructor)) static void finalise(void)
+{
+    struct guest program;
+    if (!atomic_load(&usable))
+        return;
+    guest_enter(&program);
+    if (settings.logging)
+        tally_flush();
+    if (!settings.forked && settings.mode != MODE_OFF)
+        policy_save();
+    guest_leave(&program);
+}
+
+__attribute__((visibility("default"))) const struct gpuloop_api *gpuloop_connect(uint32_t version)
+{
+    static const struct gpuloop_api api = {begin, launch, peek, load, store, yield, discard, end};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct guest program;
+    if (version != GPULOOP_ABI_VERSION)
+        return NULL;
+    guest_enter(&program);
+    pthread_once(&once, initialise);
+    guest_leave(&program);
+    return atomic_load(&usable) ? &api : NULL;
+}

@@ -1,0 +1,125 @@
+/* One launch of one nest: what the guard finds out, and later stages add. Each thread has one,
+ * reused from launch to launch. */
+#ifndef GPULOOP_RUNTIME_JOB_H
+#define GPULOOP_RUNTIME_JOB_H
+
+#include "runtime/expr.h"
+#include "runtime/run.h"
+
+/* A scalar that the driver read with `peek`. */
+struct cell {
+    struct span span;
+    bool written;
+};
+
+/* A live range, in host addresses. An irregular array has one that covers everything. */
+struct extent {
+    struct span span;
+    uint32_t flags; /* gpuloop_range_flag */
+};
+
+/* An array, as this launch sees it.
+ *
+ *     core  is within  window,  and kernels touch only the extents' parts in the window. */
+struct view {
+    const struct gpuloop_array *array;
+    uintptr_t root;
+    uint32_t first_extent, extent_count;
+    struct span hull;    /* of its ranges, without hints */
+    struct span certain; /* the hull of those that are CERTAIN */
+    struct span fill;    /* written without a gap, and never read */
+    struct span hint;
+    bool written;
+    bool sparse; /* the original may skip whole pages of `certain` */
+
+    /* Discovery, for irregular arrays. */
+    struct span guess; /* the window that an earlier launch ended with */
+    struct span need;  /* the hull of this launch's misses */
+    uint32_t misses;
+
+    /* The plan. */
+    struct span window;
+    struct span core;   /* what the window cannot lose; may be empty */
+    struct span anchor; /* the core or, without one, the byte that is likeliest to be used */
+    bool claims;        /* it is given a shadow */
+    bool tight;         /* it lies under another's shadow, so spare bytes would cause conflicts */
+
+    /* Kernel arguments. */
+    device_buffer buffer, shadow;
+    int64_t origin, shadow_origin;
+};
+
+struct job {
+    struct run *run;
+    const struct gpuloop_region *region;
+    const struct gpuloop_nest *nest;
+    struct site_nest *memory;
+    uint32_t index;
+    uint64_t *slots;
+    gpuloop_twin *twin;
+    struct slice slice; /* the iterations that have yet to run */
+
+    struct cell cells[GPULOOP_MAX_CELLS];
+    uint32_t cell_count;
+    bool cell_unreadable, writes_cells;
+
+    struct view views[GPULOOP_MAX_ARRAYS];
+    struct extent *extents;
+    size_t extent_count, extent_capacity;
+
+    uint32_t variant;
+    bool irregular;      /* some array is */
+    bool predicted;      /* the run has its predicted times */
+    bool probe_pages;    /* an upload has failed, so the plan must take no page on trust */
+    bool reads_bounded;  /* the twin can touch nothing outside the extents' parts in the windows, */
+    bool writes_bounded; /* or at least write nothing there */
+
+    uint64_t outputs[GPULOOP_MAX_SLOTS]; /* the slots, with the device's results */
+    int64_t values[GPULOOP_MAX_EXPRS];
+};
+
+/* A set of a nest's arrays: bit k is array k. */
+typedef uint64_t array_set;
+#define ALL_ARRAYS UINT64_MAX
+
+static inline bool array_in(array_set set, uint32_t index)
+{
+    return set >> index & 1;
+}
+
+static inline int64_t job_trips(const struct job *job)
+{
+    return job->values[job->nest->trips];
+}
+
+static inline bool job_has(const struct job *job, uint32_t nest_flags)
+{
+    return job->nest->flags & nest_flags;
+}
+
+static inline bool view_is(const struct view *view, uint32_t array_flags)
+{
+    return view->array->flags & array_flags;
+}
+
+static inline const char *view_name(const struct job *job, const struct view *view)
+{
+    return descriptor_text(job->region, view->array->name);
+}
+
+/* Extent `k` of a view, cut to its window. */
+static inline struct extent view_extent(const struct job *job, const struct view *view, uint32_t k)
+{
+    struct extent extent = job->extents[view->first_extent + k];
+    extent.span = span_meet(extent.span, view->window);
+    return extent;
+}
+
+/* Whether the twin can take over in the middle: no scalar passes from iteration to iteration. */
+static inline bool job_resumable(const struct job *job)
+{
+    return job_has(job, GPULOOP_NEST_RANGED) && !job->nest->folds.count && !job->writes_cells &&
+           job->nest->results == (job_has(job, GPULOOP_NEST_SEARCH) ? 1 : 0);
+}
+
+#endif

@@ -1,0 +1,388 @@
+#include "runtime/launch.h"
+
+#include "runtime/engine.h"
+#include "runtime/guard.h"
+#include "runtime/host.h"
+#include "runtime/kernels.h"
+#include "runtime/settings.h"
+#include "runtime/stage.h"
+#include "runtime/stream.h"
+#include "runtime/verify.h"
+#include "runtime/window.h"
+
+#include <string.h>
+
+/* For serial nests. On an H100, fetching takes three waits of 8 us, a launch takes 9.4 us, and a
+ * lone thread copies 10 GB/s. One work-item is taken to need 5 ns for an operation. */
+static const double fetch_s = 24e-6, launch_s = 9.4e-6, byte_s = 1e-10, lone_operation_s = 5e-9;
+
+static const struct mirror no_mirror;
+
+/* An outcome, or this. */
+enum { ASK_AGAIN = -1 };
+
+static const struct mirror *resident(const struct job *job)
+{
+    return job->run->holds_engine ? &engine.mirror : &no_mirror;
+}
+
+static bool is_forced(void)
+{
+    return settings.mode != MODE_AUTO;
+}
+
+const char *launch_no_device(struct run *run)
+{
+    struct device_failure failure = unit_failure();
+    run_detail(run, "%s", failure.hint);
+    return *failure.reason ? failure.reason : "no-device";
+}
+
+/* ---- On the host. ---- */
+
+static enum gpuloop_outcome run_twin(struct job *job)
+{
+    struct slice rest = {job->slice.first, INT64_MAX};
+    host_prepare(job, rest);
+    host_call(job, rest);
+    return GPULOOP_RAN_TWIN;
+}
+
+static enum gpuloop_outcome leave_to_host(struct job *job)
+{
+    if (!run_is_sole(job->run) || job->slice.first > 0)
+        return run_twin(job);
+    engine_release(job->run);
+    return GPULOOP_DECLINED;
+}
+
+static enum gpuloop_outcome stay(struct job *job, const char *reason)
+{
+    if (reason)
+        run_explain(job->run, reason);
+    return leave_to_host(job);
+}
+
+static enum gpuloop_outcome refuse(struct job *job, const char *reason)
+{
+    run_setback(job->run, reason);
+    return leave_to_host(job);
+}
+
+/* The twin makes the iteration that leaves the loop, and so gives the outputs. It goes further
+ * only if the device's approximations misled the search. */
+static enum gpuloop_outcome finish_search(struct job *job)
+{
+    int64_t found = (int64_t)job->outputs[job->nest->first_result];
+    int64_t trips = job_trips(job);
+    struct slice last_step = {found, found < trips ? found + 1 : INT64_MAX};
+    job->reads_bounded = false;
+    if (job->run->holds_engine &&
+        !guard_slice(job, (struct slice){found, found < trips ? found + 1 : found}))
+        window_plan(job, &engine.mirror.valid);
+    host_prepare(job, last_step);
+    if (host_call(job, last_step) || found >= trips)
+        return GPULOOP_RAN_TWIN;
+    job->slice.first = found + 1;
+    job->reads_bounded = false;
+    return run_twin(job);
+}
+
+/* ---- On the device. ---- */
+
+static enum offload_result run_resident(struct job *job)
+{
+    struct run *run = job->run;
+    bool sole = run_is_sole(run);
+    if (journal_large(&engine.journal) && !engine_commit(run))
+        return OFFLOAD_FAILED;
+    if (!sole && !journal_reserve(&engine.journal)) {
+        run_setback(run, "memory");
+        return OFFLOAD_FAILED;
+    }
+    enum offload_result result = offload_run(job, sole);
+    if (result != OFFLOAD_DONE)
+        return result;
+    if (sole)
+        return engine_commit(run) ? OFFLOAD_DONE : OFFLOAD_FAILED;
+    journal_add_twin(&engine.journal, job->twin, job->slots, job->nest->slots,
+                     (struct slice){job->slice.first, INT64_MAX});
+    return OFFLOAD_DONE;
+}
+
+/* Earlier slices ran on the host. A variant that suits the whole nest suits the rest of it. */
+static const char *narrow_to_rest(struct job *job)
+{
+    uint32_t variant = job->variant;
+    const char *refusal = guard_slice(job, job->slice);
+    if (refusal)
+        return refusal;
+    window_recall(job, &engine.mirror.valid);
+    refusal = window_plan(job, &engine.mirror.valid);
+    if (refusal)
+        return refusal;
+    job->variant |= variant;
+    return offload_await_build(job) ? guard_kernels(job) : "build-failed";
+}
+
+static enum gpuloop_outcome run_device(struct job *job)
+{
+    struct run *run = job->run;
+    const char *refusal = job->slice.first > 0 ? narrow_to_rest(job) : NULL;
+    if (refusal)
+        return refuse(job, refusal);
+    if (settings.mode == MODE_VERIFY) {
+        bool verified = verify_run(job);
+        engine_release(run);
+        return verified ? GPULOOP_RAN_TWIN : leave_to_host(job);
+    }
+    bool streamed = stream_advised(job);
+    enum offload_result result = streamed ? stream_run(job) : OFFLOAD_NO_ROOM;
+    if (result == OFFLOAD_NO_ROOM)
+        result = run_resident(job);
+    if (result == OFFLOAD_NO_ROOM && !streamed)
+        result = stream_run(job);
+    if (result == OFFLOAD_NO_ROOM) {
+        run_detail(run, "line %u: the loop's data do not fit the device's memory", job->nest->line);
+        return refuse(job, "memory");
+    }
+    if (result == OFFLOAD_FAILED) {
+        engine_release(run);
+        return leave_to_host(job);
+    }
+    if (run_is_sole(run) || !engine.mirror.count)
+        engine_release(run);
+    if (job_has(job, GPULOOP_NEST_SEARCH))
+        return finish_search(job);
+    if (job->nest->results || job->nest->folds.count)
+        memcpy(job->slots, job->outputs, job->nest->slots * sizeof *job->slots);
+    return GPULOOP_RAN_DEVICE;
+}
+
+/* ---- Deciding. ---- */
+
+/* Whether a serial nest costs less on the device than its data's round trip would. */
+static bool spares_round_trip(const struct job *job)
+{
+    uint64_t fetch_bytes = host_fetch_bytes(job);
+    if (!fetch_bytes)
+        return false;
+    struct stage_sizes sizes = stage_measure(job, &engine.mirror, ALL_ARRAYS);
+    double work = (double)expr_amount(job->values[job->nest->work]);
+    return launch_s + work * lone_operation_s + (double)sizes.upload_bytes * byte_s <
+           fetch_s + 2 * (double)fetch_bytes * byte_s;
+}
+
+static int place_serial(struct job *job)
+{
+    if (!spares_round_trip(job) || guard_device(job, unit_main()->info))
+        return stay(job, "serial");
+    bool built =
+        is_forced() ? offload_await_build(job) : offload_readiness(job, true) == POLICY_READY;
+    if (built)
+        return run_device(job);
+    return stay(job, "serial");
+}
+
+static struct policy_launch describe(const struct job *job, enum policy_readiness readiness)
+{
+    struct stage_sizes sizes = stage_measure(job, resident(job), ALL_ARRAYS);
+    const struct gpuloop_fold *folds = descriptor_folds(job->region, job->nest);
+    for (uint32_t k = 0; k < job->nest->folds.count; k++)
+        sizes.download_bytes +=
+            min_u64(expr_amount(job->values[folds[k].terms]), UINT64_C(1) << 52) *
+            folds[k].term_bytes;
+    /* Discovery has yet to find the window: expect one element for each access, up to a point. */
+    for (uint32_t k = 0; job->irregular && k < job->nest->arrays.count; k++) {
+        const struct view *view = &job->views[k];
+        if (!view_is(view, GPULOOP_ARRAY_DISCOVER | GPULOOP_ARRAY_WILD) ||
+            !span_empty(view->window))
+            continue;
+        uint64_t size_bytes = min_u64(expr_amount(job->values[view->array->accesses]), 1 << 27) *
+                              max_u64(view->array->element_bytes, 1);
+        sizes.footprint_bytes += size_bytes;
+        sizes.upload_bytes += size_bytes;
+        sizes.download_bytes += view->written ? size_bytes : 0;
+    }
+    return (struct policy_launch){.nest = job->index,
+                                  .values = job->values,
+                                  .done = job->slice.first,
+                                  .can_slice = job_has(job, GPULOOP_NEST_SLICEABLE) &&
+                                               job_resumable(job) && job->writes_bounded &&
+                                               !resident(job)->dirty.count,
+                                  .readiness = readiness,
+                                  .footprint_bytes = sizes.footprint_bytes,
+                                  .upload_bytes = sizes.upload_bytes,
+                                  .download_bytes = sizes.download_bytes,
+                                  .fetch_bytes = host_fetch_bytes(job)};
+}
+
+static void add_prediction(struct job *job, const struct policy_decision *decision)
+{
+    struct policy_times *sum = &job->run->totals.predicted;
+    if (job->predicted)
+        return;
+    job->predicted = true;
+    sum->original_s += decision->times.original_s;
+    sum->init_s += decision->times.init_s;
+    sum->copy_s += decision->times.copy_s;
+    sum->compute_s += decision->times.compute_s;
+}
+
+static void await_readiness(struct job *job, enum policy_readiness readiness)
+{
+    if (readiness == POLICY_UNBUILT || readiness == POLICY_BUILDING) {
+        offload_await_build(job);
+        return;
+    }
+    double start_s = clock_s();
+    unit_wait();
+    job->run->totals.init_s += clock_s() - start_s;
+}
+
+static int place_forced(struct job *job, enum policy_readiness readiness)
+{
+    if (readiness != POLICY_READY) {
+        await_readiness(job, readiness);
+        return ASK_AGAIN;
+    }
+    if (settings.logging) {
+        struct policy_launch launch = describe(job, readiness);
+        struct policy_decision decision = policy_predict(&job->run->policy, &launch);
+        add_prediction(job, &decision);
+    }
+    return run_device(job);
+}
+
+/* Runs [job->slice.first, last) and tells the policy how long that took. */
+static int run_timed(struct job *job, const struct policy_decision *decision, int64_t last)
+{
+    struct slice slice = {job->slice.first, last};
+    run_explain(job->run, decision->reason);
+    host_prepare(job, slice);
+    double start_s = clock_s();
+    bool ended = host_call(job, slice) || last == INT64_MAX;
+    double host_s = clock_s() - start_s;
+    policy_ran(&job->run->policy, decision,
+               ended && job_has(job, GPULOOP_NEST_SEARCH) ? 0 : host_s);
+    if (ended)
+        return GPULOOP_RAN_TWIN;
+    job->slice.first = last;
+    if (last < job->slice.last)
+        return ASK_AGAIN;
+    return run_twin(job);
+}
+
+static int place_by_policy(struct job *job, enum policy_readiness readiness)
+{
+    struct policy_run *policy = &job->run->policy;
+    struct policy_launch launch = describe(job, readiness);
+    struct policy_decision decision = policy_decide(policy, &launch);
+    add_prediction(job, &decision);
+    if (decision.prepare && readiness == POLICY_COLD)
+        unit_start();
+    else if (decision.prepare && readiness == POLICY_UNBUILT)
+        offload_readiness(job, true);
+    switch (decision.action) {
+    case POLICY_ORIGINAL:
+        policy_ran(policy, &decision, 0);
+        return stay(job, decision.reason);
+    case POLICY_TWIN:
+        return run_timed(job, &decision, INT64_MAX);
+    case POLICY_SLICE:
+        return run_timed(job, &decision, decision.slice_end);
+    case POLICY_WAIT:
+        await_readiness(job, readiness);
+        return ASK_AGAIN;
+    default:
+        policy_ran(policy, &decision, 0);
+        return run_device(job);
+    }
+}
+
+/* Whether the nest stays on the host whatever its arrays are. `reason` may stay null. */
+static bool is_host_bound(const struct job *job, const char **reason)
+{
+    const struct run *run = job->run;
+    if (run->host_only || (run->banned_nests >> job->index % 64 & 1))
+        return true;
+    if (!job->nest->kernels.count || (job_has(job, GPULOOP_NEST_SERIAL) && !run->holds_engine))
+        *reason = "serial";
+    else if (job_trips(job) == 0)
+        *reason = "small";
+    return *reason != NULL;
+}
+
+static int place(struct job *job)
+{
+    struct run *run = job->run;
+    enum policy_readiness readiness = unit_readiness();
+    if (readiness == POLICY_READY && !engine_acquire(run, is_forced()))
+        return stay(job, "busy");
+    if (run->holds_engine)
+        window_recall(job, &engine.mirror.valid);
+    const char *refusal = window_plan(job, &resident(job)->valid);
+    if (refusal)
+        return refuse(job, refusal);
+    if (readiness == POLICY_NO_DEVICE) {
+        run->host_only = true;
+        return stay(job, launch_no_device(run));
+    }
+    if (job_has(job, GPULOOP_NEST_SERIAL))
+        return place_serial(job);
+    if (readiness == POLICY_READY) {
+        refusal = guard_device(job, unit_main()->info);
+        if (refusal)
+            return refuse(job, refusal);
+        readiness = offload_readiness(job, false);
+        if (readiness == POLICY_NO_DEVICE)
+            return refuse(job, "build-failed");
+    }
+    return is_forced() ? place_forced(job, readiness) : place_by_policy(job, readiness);
+}
+
+/* A nest that stays on the host while the device holds data needs a footprint, and no more. */
+static enum gpuloop_outcome stay_beside_mirror(struct job *job, const char *reason)
+{
+    if (job->run->holds_engine && !guard_check(job))
+        window_plan(job, &engine.mirror.valid);
+    return stay(job, reason);
+}
+
+enum gpuloop_outcome launch_job(struct job *job)
+{
+    struct run *run = job->run;
+    const struct gpuloop_nest *nest = job->nest;
+    const char *reason = NULL;
+    expr_evaluate_quick(job->region, nest, job->slots, job->values);
+    job->slice = (struct slice){0, job_trips(job)};
+    job->probe_pages = job->predicted = job->reads_bounded = false;
+    run->totals.iterations =
+        min_u64(run->totals.iterations + expr_amount(job->values[nest->iterations]), INT64_MAX);
+
+    bool host_bound = is_host_bound(job, &reason);
+    if (!host_bound && !is_forced() && !resident(job)->dirty.count &&
+        policy_too_small(&run->policy, job->values[nest->work])) {
+        host_bound = true;
+        reason = "small";
+    }
+    if (host_bound && !run->holds_engine)
+        return stay(job, reason);
+    expr_evaluate_rest(job->region, nest, job->slots, job->values);
+    if (host_bound)
+        return stay_beside_mirror(job, reason);
+
+    reason = guard_check(job);
+    if (reason)
+        return refuse(job, reason);
+    reason = guard_kernels(job);
+    if (reason) {
+        run_setback(run, reason);
+        return stay_beside_mirror(job, NULL);
+    }
+    int outcome;
+    do
+        outcome = place(job);
+    while (outcome == ASK_AGAIN);
+    return (enum gpuloop_outcome)outcome;
+}

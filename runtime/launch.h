@@ -1,0 +1,13 @@
+/* Decides where one launch runs, and runs it there. */
+#ifndef GPULOOP_RUNTIME_LAUNCH_H
+#define GPULOOP_RUNTIME_LAUNCH_H
+
+#include "runtime/job.h"
+
+/* Takes a job that names its nest, which is not OPAQUE, and holds its cells. */
+enum gpuloop_outcome launch_job(struct job *job);
+
+/* The log's word for a device that is POLICY_NO_DEVICE, and the sentence that goes with it. */
+const char *launch_no_device(struct run *run);
+
+#endif

@@ -1,0 +1,24 @@
+/* What the environment asks of the runtime. Setuid programs get the defaults. */
+#ifndef GPULOOP_RUNTIME_SETTINGS_H
+#define GPULOOP_RUNTIME_SETTINGS_H
+
+#include <stdbool.h>
+
+enum mode { MODE_AUTO, MODE_DEVICE, MODE_OFF, MODE_VERIFY };
+
+struct settings {
+    enum mode mode;
+    bool stream;       /* overlap copies with kernels where that pays */
+    bool logging;      /* GPULOOP_LOG is set */
+    bool device_unset; /* the best predicted device is wanted */
+    bool one_device;   /* GPULOOP_DEVICE names a device, not a kind */
+    bool forked;       /* this process is a child of the one that read the settings */
+};
+
+/* Constant after settings_read, except that a forked child sets `forked`. */
+extern struct settings settings;
+
+/* Call once. Opens the log, and reports values that it does not understand. */
+void settings_read(void);
+
+#endif

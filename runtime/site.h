@@ -1,0 +1,65 @@
+/* What the runtime remembers about a region. A site lasts as long as the process and keeps no
+ * pointer into the descriptor, whose object may be unloaded. */
+#ifndef GPULOOP_RUNTIME_SITE_H
+#define GPULOOP_RUNTIME_SITE_H
+
+#include "runtime/abi.h"
+#include "runtime/device/device.h"
+
+#include <stdatomic.h>
+
+enum { SITE_VARIANTS = 8 };
+
+/* Bytes moved for the arrays of one name, since the log last showed them. */
+struct traffic {
+    char *name;
+    _Atomic uint64_t bytes_to_device, bytes_from_device;
+};
+
+struct site_array {
+    struct traffic *traffic;
+    int64_t found_lo, found_hi; /* the window that discovery last ended with, from the root */
+};
+
+/* Only the run that holds the engine may use the fields that change, except `kept`. */
+struct site_nest {
+    struct site_array *arrays;
+    uint32_t *parallel_lines;
+    uint32_t parallel_line_count;
+    device_program programs[SITE_VARIANTS];
+    uint64_t calm_epoch;    /* the residency in which it last ran without a miss, */
+    uint32_t calm_launches; /* and how many times in a row */
+    bool missed_late;       /* it may have missed while nobody was waiting: always wait */
+    const char *reported;   /* what verify mode last said of it on stderr */
+    bool pending;           /* it has run on the device since the last commit */
+    atomic_bool kept;       /* its parallel work has reached the host */
+};
+
+struct tally;
+
+struct gpuloop_site_state {
+    struct gpuloop_site_state *next;
+    uint64_t hash;
+    char *file, *function;
+    uint32_t line, flags;
+    struct policy_site *policy; /* null in a forked child */
+    struct site_nest *nests;
+    struct traffic *traffic;
+    uint32_t nest_count, traffic_count;
+
+    /* With a log the guard's threshold stays 0, and these stand in for it: see tally.h. */
+    struct tally *tallies;
+    struct tally *_Atomic quiet;
+    _Atomic uint64_t quiet_below;
+    _Atomic uint32_t sampled_calls;
+    double sampled_iterations, sampled_work;
+};
+
+/* Creates the state on first use; null without memory. Thread-safe. */
+struct gpuloop_site_state *site_find(struct gpuloop_site *site,
+                                     const struct gpuloop_region *region);
+
+/* The newest site; `next` leads to the others. */
+struct gpuloop_site_state *site_newest(void);
+
+#endif

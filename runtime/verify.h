@@ -1,0 +1,11 @@
+/* GPULOOP_MODE=verify: runs a nest on both sides and reports the first difference. */
+#ifndef GPULOOP_RUNTIME_VERIFY_H
+#define GPULOOP_RUNTIME_VERIFY_H
+
+#include "runtime/job.h"
+
+/* Takes a planned job whose kernels are built, and an empty mirror. Returns true once the twin has
+ * run too, and its results stand. False means that nothing has changed; the run has the reason. */
+bool verify_run(struct job *job);
+
+#endif
