@@ -6,6 +6,7 @@ SUBDIRS = \
 	runtime/device \
 	runtime/policy \
 	runtime \
+	cost-model/calibrate \
 	plugin \
 	report \
 	testsuite \

@@ -90,6 +90,7 @@ AC_CONFIG_FILES([
     runtime/device/Makefile
     runtime/policy/Makefile
     runtime/Makefile
+    cost-model/calibrate/Makefile
     plugin/Makefile
     report/Makefile
     testsuite/Makefile

@@ -1,0 +1,42 @@
+#!/bin/sh
+# gpuloop-calibrate writes a profile that --check accepts, and a failed run leaves the old one alone.
+# shellcheck source=testsuite/lib/script.sh
+. "$TEST_SRCDIR/testsuite/lib/script.sh"
+
+require_opencl
+unset GPULOOP_PROFILE
+export XDG_CONFIG_HOME="$PWD/new/config" CC="$TEST_CC"
+profile=$XDG_CONFIG_HOME/gpuloop/profile
+
+expect_status 0 gpuloop-calibrate --list
+expect_match '^0  (gpu|cpu|other)  ' out
+
+expect_status 0 gpuloop-calibrate --quick --device 0
+expect_match '^device 0: ' err
+expect_match '^launch_us = [0-9.]+$' "$profile"
+[ "$(ls "$XDG_CONFIG_HOME/gpuloop")" = profile ] || fail "a temporary file was left behind"
+cp "$profile" first
+
+# Other parts of the set-up may be at fault on this machine, so the status is not checked.
+gpuloop-calibrate --check --device 0 >out || true
+expect_match "^ok +profile +$profile" out
+expect_match '^ok +driver' out
+
+expect_status 1 gpuloop-calibrate --quick --device no-such-card
+expect_match 'no-such-card' err
+expect_same first "$profile"
+expect_status 1 gpuloop-calibrate --output first/profile
+expect_match 'cannot write first/profile' err
+expect_no_match '^host' err
+expect_status 2 gpuloop-calibrate --quik
+
+sed 's/^driver = .*/driver = 0.1/' first >"$profile"
+expect_status 1 gpuloop-calibrate --check --device 0
+expect_match '^FAULT +profile .*measured with driver 0\.1' out
+
+head -n 12 first >"$profile"
+mkdir -m 777 open
+expect_status 1 env CC=false GPULOOP_CACHE=open gpuloop-calibrate --check
+expect_match '^FAULT +profile .*profile:12: the file is cut short' out
+expect_match '^FAULT +compiler' out
+expect_match '^FAULT +cache +other users can write' out
