@@ -179,8 +179,7 @@ struct device_launch {
      */
     uint64_t extent[3];
     uint64_t offset[3];
-    /* All zeros leave the shape to the helper, which may also cut the grid into several launches
-     * with offsets: such a kernel may rely on get_global_id alone. */
+    /* All zeros leave the shape to the helper. */
     uint32_t group[3];
     uint32_t arg_count; /* at most GPULOOP_MAX_ARGS */
     const struct device_arg *args;
@@ -189,7 +188,8 @@ struct device_launch {
 void device_launch(struct device *device, const struct device_launch *launch);
 
 /* Finishes, and returns the seconds that kernels have run since the last call; 0 after an error.
- * The first launches of each kernel are all timed, and later ones sampled. */
+ * This is the time that the device had kernels to run, so it includes the launch latency. Free just
+ * after device_finish or a small read in order. */
 double device_kernel_s(struct device *device);
 
 /* ---- Transfers. ----
@@ -242,7 +242,10 @@ enum device_result device_download(struct device *device, struct device_span fro
                                    device_sink *sink, void *context, enum device_delivery delivery,
                                    device_fence_id after);
 
-/* ---- Host memory that may be unmapped. None of these needs a device. ---- */
+/* ---- Host memory. None of these needs a device. ---- */
+
+/* memcpy that bypasses the cache. The fast way for a sink to store part of a large download. */
+void device_host_stream(void *to, const void *from, size_t size_bytes);
 
 /* Copies from `address` up to the first unreadable page, and returns how many bytes that was. */
 size_t device_host_read(void *to, uintptr_t address, size_t size_bytes);
