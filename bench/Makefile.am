@@ -3,6 +3,12 @@
 
 EXTRA_DIST = README.md lib peers programs run suite targets
 
+# The probe is the exception: it measures the runtime's device layer.
+noinst_PROGRAMS = copy-speed
+copy_speed_CPPFLAGS = -I$(top_srcdir) -D_GNU_SOURCE
+copy_speed_CFLAGS = -std=c11 $(WARN_CFLAGS)
+copy_speed_LDADD = $(top_builddir)/runtime/device/libdevice.la
+
 BUNDLE = gpuloop-bench
 BENCH_CC = $(GPULOOP_GCC) -O3 $(BENCH_ARCH) -ffp-contract=off -s -I$(srcdir)/lib
 
@@ -15,7 +21,8 @@ baselines = $(foreach variant,plain openmp,$(program_names:%=$(BUNDLE)/bin/%.$(v
 
 bundle:
 	$(MAKE) $(AM_MAKEFLAGS) bundle-tree
-	$(MAKE) $(AM_MAKEFLAGS) bundle-baselines $(program_names:%=$(BUNDLE)/bin/%.gpuloop)
+	$(MAKE) $(AM_MAKEFLAGS) bundle-baselines $(BUNDLE)/bin/copy-speed.probe \
+	    $(program_names:%=$(BUNDLE)/bin/%.gpuloop)
 	@echo "Copy $(abspath $(BUNDLE)) to the machine to measure, and run ./run in it."
 
 bundle-baselines: $(baselines)
@@ -54,6 +61,9 @@ $(BUNDLE)/bin/%.peer: $(srcdir)/peers/%.c $(srcdir)/peers/%.cl $(srcdir)/peers/p
 		$(srcdir)/peers/peer.h bench.o | $(BUNDLE)/bin
 	$(AM_V_GEN)$(BENCH_CC) -fopenmp $(filter %.c %.o,$^) -o $@ -lOpenCL -lm
 	@$(INSTALL_DATA) $(filter %.cl,$^) $@.cl
+
+$(BUNDLE)/bin/%.probe: % | $(BUNDLE)/bin
+	$(AM_V_GEN)$(INSTALL_PROGRAM) -s $< $@
 
 .PHONY: bundle bundle-baselines bundle-tree
 

@@ -65,6 +65,16 @@ function print_row(name) {
         output_check(name), decision(name)
 }
 
+function add_probe(name,    text) {
+    text = load_probe(name)
+    if (text != "")
+        probes = probes "\n" name ": " text
+    if ((name, "probe") in failure) {
+        broken[name] = 1
+        broken_count++
+    }
+}
+
 # The value of a target's measure, or "" if what it needs was not run.
 function measured(name, measure,    own, plain) {
     own = name SUBSEP "gpuloop"
@@ -81,6 +91,10 @@ function measured(name, measure,    own, plain) {
         return own in process_s && plain in process_s ? process_s[own] - process_s[plain] : ""
     if (measure == "copied-mib")
         return name in copied_bytes ? copied_bytes[name] / 1048576 : ""
+    if (measure == "upload-gb-s")
+        return name in upload_gb_s ? upload_gb_s[name] : ""
+    if (measure == "download-gb-s")
+        return name in download_gb_s ? download_gb_s[name] : ""
     if (measure == "on-device")
         return own in warm_s && ran[name] != "" ? ran[name] == "device" : ""
     printf "targets: unknown measure %s\n", measure
@@ -96,8 +110,10 @@ function judge(name, measure, relation, bound,    value, verdict) {
         verdict = "not measured"
     else if (!(relation == ">=" ? value >= bound : relation == "<=" ? value <= bound : value == bound))
         verdict = "MISSED"
+    else if ((name, "gpuloop") in warm_s && !((name, "gpuloop") in check))
+        verdict = "met, but the output is unchecked"
     else
-        verdict = (name, "gpuloop") in check ? "met" : "met, but the output is unchecked"
+        verdict = "met"
     missed_count += verdict ~ /^MISSED/
     targets = targets sprintf("%-19s %-17s %2s %-5s %8s  %s\n", name, measure, relation, bound,
                               value == "" ? "-" : figure(value), verdict)
@@ -107,8 +123,12 @@ part == "rows" {
     if (FNR == 1)
         print_heading()
     selected[$1] = 1
-    load_row($1, $3)
-    print_row($1)
+    if ($NF == "probe") {
+        add_probe($1)
+    } else {
+        load_row($1, $3)
+        print_row($1)
+    }
 }
 
 part == "targets" && !quick && $1 in selected {
@@ -119,6 +139,7 @@ END {
     print "~ scaled from a shorter run; close: within " TOLERANCE " of the plain build's numbers"
     for (name in devices)
         print "device: " name
+    printf "%s", probes
     if (targets != "")
         printf "\n%-19s %-26s %8s\n%s", "target", "", "measured", targets
     exit broken_count ? 1 : missed_count ? 3 : 0

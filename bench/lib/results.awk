@@ -127,6 +127,22 @@ function load_log(name,    path, line, side, calls, iterations, largest, region,
         copied_bytes[name] = bytes / calls
 }
 
+# Returns the output of copy-speed, and sets upload_gb_s and download_gb_s from its largest copy.
+function load_probe(name,    stem, status, text, rates) {
+    stem = ENVIRON["RESULTS"] "/" name ".probe/process"
+    if (split(read_file(stem ".status"), status) == 0)
+        return ""
+    text = read_file(stem ".out")
+    if (status[1] != 0 || !match(text, /\(GB\/s\)\n[^\n]*/)) {
+        failure[name, "probe"] = "failed (" status[1] ")"
+        return failure[name, "probe"] "\n" read_file(stem ".err")
+    }
+    split(substr(text, RSTART, RLENGTH), rates)
+    upload_gb_s[name] = rates[3] + 0
+    download_gb_s[name] = rates[5] + 0
+    return text
+}
+
 function load_row(name, fp,    v, r) {
     for (v = 1; v <= VARIANT_COUNT; v++)
         for (r = 1; r <= RUN_COUNT; r++)
