@@ -11,6 +11,7 @@ libdevice_la_SOURCES = \
 	channel.c channel.h \
 	command.c \
 	copy-threads.c copy-threads.h \
+	group-shape.c group-shape.h \
 	host-memory.c host-stream.c \
 	program.c program.h \
 	select.c \
@@ -24,7 +25,6 @@ gpuloop_device_LDADD = libdevice.la -ldl
 gpuloop_device_SOURCES = \
 	helper/builder.c helper/builder.h \
 	helper/executor.c helper/executor.h \
-	helper/group-shape.c helper/group-shape.h \
 	helper/launcher.c helper/launcher.h \
 	helper/lifeline.c helper/lifeline.h \
 	helper/main.c \

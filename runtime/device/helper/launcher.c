@@ -1,6 +1,6 @@
 #include "runtime/device/helper/launcher.h"
 
-#include "runtime/device/helper/group-shape.h"
+#include "runtime/device/group-shape.h"
 
 #include <stdio.h>
 #include <stdlib.h>

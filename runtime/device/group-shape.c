@@ -1,4 +1,4 @@
-#include "runtime/device/helper/group-shape.h"
+#include "runtime/device/group-shape.h"
 
 enum {
     FULL_ITEMS = 256,

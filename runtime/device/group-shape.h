@@ -1,6 +1,6 @@
 /* The work-group for a launch that leaves it open. Pure. */
-#ifndef GPULOOP_HELPER_GROUP_SHAPE_H
-#define GPULOOP_HELPER_GROUP_SHAPE_H
+#ifndef GPULOOP_DEVICE_GROUP_SHAPE_H
+#define GPULOOP_DEVICE_GROUP_SHAPE_H
 
 #include <stddef.h>
 #include <stdint.h>
