@@ -1,4 +1,4 @@
-/* The calls that abi.h describes. Each enters and leaves the guest state around its work. */
+/* The calls that abi.h describes. They enter the guest state for all but the simplest work. */
 #include "runtime/engine.h"
 #include "runtime/launch.h"
 #include "runtime/settings.h"
@@ -193,9 +193,7 @@ static int32_t launch(struct gpuloop_run *room, uint32_t index, uint64_t *slots,
     job->index = index;
     job->slots = slots;
     job->twin = twin;
-    guest_enter(&run->program);
     enum gpuloop_outcome outcome = launch_job(job);
-    guest_leave(&run->program);
     job->cell_count = 0;
     job->cell_unreadable = job->writes_cells = false;
     return (int32_t)outcome;
@@ -210,6 +208,15 @@ static uint64_t read_bits(uint64_t address, uint32_t size_bytes)
     return bits;
 }
 
+static void before_read(struct run *run, struct span span)
+{
+    if (!run->holds_engine || engine_host_is_current(span))
+        return;
+    guest_enter(&run->program);
+    engine_before_read(run, span);
+    guest_leave(&run->program);
+}
+
 static uint64_t peek(struct gpuloop_run *room, uint64_t address, uint32_t size_bytes,
                      uint32_t written)
 {
@@ -220,12 +227,10 @@ static uint64_t peek(struct gpuloop_run *room, uint64_t address, uint32_t size_b
         return device_host_read(&bits, address, size_bytes) == size_bytes ? bits : 0;
     }
     struct job *job = run->job;
-    guest_enter(&run->program);
     bool readable =
         !span_empty(span) && run_page_readable(run, span.lo) && run_page_readable(run, span.hi - 1);
-    if (readable && run->holds_engine)
-        engine_before_read(run, span);
-    guest_leave(&run->program);
+    if (readable)
+        before_read(run, span);
     if (readable && job->cell_count < GPULOOP_MAX_CELLS) {
         job->cells[job->cell_count++] = (struct cell){span, written};
         job->writes_cells = job->writes_cells || written;
@@ -238,11 +243,8 @@ static uint64_t peek(struct gpuloop_run *room, uint64_t address, uint32_t size_b
 static uint64_t load(struct gpuloop_run *room, uint64_t address, uint32_t size_bytes)
 {
     struct run *run = frame_of(room)->run;
-    if (run && run->holds_engine) {
-        guest_enter(&run->program);
-        engine_before_read(run, (struct span){address, address + size_bytes});
-        guest_leave(&run->program);
-    }
+    if (run)
+        before_read(run, (struct span){address, address + size_bytes});
     return read_bits(address, size_bytes);
 }
 

@@ -92,8 +92,10 @@ void engine_recover(struct run *run, const char *reason)
 {
     struct gpuloop_site_state *site = run->site;
     reset_device();
-    for (uint32_t k = 0; k < site->nest_count; k++)
+    for (uint32_t k = 0; k < site->nest_count; k++) {
+        site->nests[k].replayed = site->nests[k].replayed || site->nests[k].pending;
         site->nests[k].pending = false;
+    }
     run_setback(run, reason);
     if (++run->faults >= MAX_FAULTS)
         run->host_only = true;
@@ -113,11 +115,7 @@ void engine_fail(struct run *run)
 /* Nobody knows which launch it was, so the rest of the run stays on the host. */
 static void recover_from_late_fault(struct run *run, uint32_t fault)
 {
-    struct gpuloop_site_state *site = run->site;
     bool missed = fault & GPULOOP_FAULT_MISS;
-    for (uint32_t k = 0; missed && k < site->nest_count; k++)
-        if (site->nests[k].pending)
-            site->nests[k].missed_late = true;
     run_detail(run, missed ? "a kernel went beyond what had been copied"
                            : "a kernel met a trap, an errno or a path that only the host has");
     run->host_only = true;
@@ -216,6 +214,11 @@ static bool is_errno(struct span span)
 {
     uintptr_t address = (uintptr_t)&errno;
     return span_overlaps(span, (struct span){address, address + sizeof errno});
+}
+
+bool engine_host_is_current(struct span span)
+{
+    return !is_errno(span) && !spans_overlap(&engine.mirror.dirty, span);
 }
 
 void engine_before_read(struct run *run, struct span span)

@@ -52,6 +52,9 @@ void engine_recover(struct run *run, const char *reason);
 /* Recovers from whatever made the device, or the host's memory, fail. */
 void engine_fail(struct run *run);
 
+/* Whether the driver can read `span` without more ado. Needs no guest state. */
+bool engine_host_is_current(struct span span);
+
 /* The driver is about to read `span`. */
 void engine_before_read(struct run *run, struct span span);
 

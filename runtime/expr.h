@@ -47,8 +47,10 @@ static inline uint64_t expr_amount(int64_t value)
     return value < 0 ? 0 : (uint64_t)value;
 }
 
-static inline int64_t expr_value(const struct gpuloop_expr *expr, const uint64_t *slots,
-                                 struct slice slice, const int64_t *values)
+__attribute__((always_inline)) static inline int64_t expr_value(const struct gpuloop_expr *expr,
+                                                                const uint64_t *slots,
+                                                                struct slice slice,
+                                                                const int64_t *values)
 {
     switch (expr->op) {
     case GPULOOP_EXPR_CONST:

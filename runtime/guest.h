@@ -77,6 +77,11 @@ static inline bool guest_fp_is_default(const struct guest *program, bool may_flu
     return (program->fp_control & ~(uint64_t)(may_flush ? FP_FLUSH_BITS : 0)) == FP_DEFAULT;
 }
 
+static inline double larger_s(double a_s, double b_s)
+{
+    return a_s > b_s ? a_s : b_s;
+}
+
 static inline double clock_s(void)
 {
     struct timespec now;

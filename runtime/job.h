@@ -67,6 +67,7 @@ struct job {
     struct extent *extents;
     size_t extent_count, extent_capacity;
 
+    double compute_s; /* what the kernels are predicted to take; 0 if nobody asked */
     uint32_t variant;
     bool irregular;      /* some array is */
     bool predicted;      /* the run has its predicted times */

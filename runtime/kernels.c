@@ -36,6 +36,14 @@ bool scratch_reserve(struct scratch *scratch, const struct job *job, struct devi
     return true;
 }
 
+bool scratch_fits(const struct scratch *scratch, const struct job *job)
+{
+    for (uint32_t k = 0; k < job->nest->scratch.count; k++)
+        if (scratch->sizes_bytes[k] < wanted_bytes(job, k))
+            return false;
+    return true;
+}
+
 void scratch_release(struct scratch *scratch, const struct job *job, struct device *device)
 {
     for (uint32_t k = 0; k < job->nest->scratch.count; k++) {
@@ -57,12 +65,13 @@ static uint64_t kernel_items(const struct job *job, const struct gpuloop_kernel 
     return expr_amount(items);
 }
 
-uint64_t kernels_items(const struct job *job)
+uint64_t kernels_most_slices(const struct job *job, const struct unit *unit)
 {
+    enum { ITEMS_PER_COMPUTE_UNIT = 1024 }; /* half of what an H100's holds at once */
     uint64_t most = 0;
     for (uint32_t k = 0; k < job->nest->kernels.count; k++)
         most = max_u64(most, kernel_items(job, &descriptor_kernels(job->region, job->nest)[k]));
-    return most;
+    return most / ITEMS_PER_COMPUTE_UNIT / max_u64(unit->info->compute_units, 1);
 }
 
 static struct device_arg scalar(uint64_t value)
@@ -203,7 +212,6 @@ struct folding {
         folding->acc.member = acc;                                                                 \
     } while (0)
 
-/* NOLINTNEXTLINE(readability-function-cognitive-complexity): one loop for each pair of types */
 static void fold_sink(void *context, uint64_t position_bytes, const unsigned char *bytes,
                       size_t size_bytes)
 {

@@ -17,10 +17,15 @@ uint64_t scratch_bytes(const struct job *job);
 /* Sizes the buffers for the job's slice, keeping those that fit. False if there is no room. */
 bool scratch_reserve(struct scratch *scratch, const struct job *job, struct device *device);
 
+bool scratch_fits(const struct scratch *scratch, const struct job *job);
+
 void scratch_release(struct scratch *scratch, const struct job *job, struct device *device);
 
-/* The most work-items that any one of the kernels has. */
-uint64_t kernels_items(const struct job *job);
+/* Kernels that work in tiles waste nothing on slices of a multiple of this many iterations. */
+enum { KERNELS_SLICE_ROUNDING = 64 };
+
+/* Into how many slices the job can be cut before they leave part of the device idle. */
+uint64_t kernels_most_slices(const struct job *job, const struct unit *unit);
 
 /* `resumed` says that the status holds the results of an earlier slice. */
 void kernels_queue(const struct job *job, struct unit *unit, device_program program,

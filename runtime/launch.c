@@ -18,6 +18,9 @@ static const double fetch_s = 24e-6, launch_s = 9.4e-6, byte_s = 1e-10, lone_ope
 
 static const struct mirror no_mirror;
 
+/* No device needs long for less work than this. */
+enum { LONG_WORK = 100000000 };
+
 /* An outcome, or this. */
 enum { ASK_AGAIN = -1 };
 
@@ -220,12 +223,15 @@ static struct policy_launch describe(const struct job *job, enum policy_readines
 static void add_prediction(struct job *job, const struct policy_decision *decision)
 {
     struct policy_times *sum = &job->run->totals.predicted;
+    job->compute_s = decision->times.compute_s;
     if (job->predicted)
         return;
     job->predicted = true;
     sum->original_s += decision->times.original_s;
-    sum->init_s += decision->times.init_s;
-    sum->copy_s += decision->times.copy_s;
+    sum->init_s = larger_s(sum->init_s, decision->times.init_s);
+    /* Launches that stay on the host each count copies that the device would have made once. */
+    sum->copy_s = decision->action == POLICY_DEVICE ? sum->copy_s + decision->times.copy_s
+                                                    : larger_s(sum->copy_s, decision->times.copy_s);
     sum->compute_s += decision->times.compute_s;
 }
 
@@ -246,7 +252,7 @@ static int place_forced(struct job *job, enum policy_readiness readiness)
         await_readiness(job, readiness);
         return ASK_AGAIN;
     }
-    if (settings.logging) {
+    if (settings.logging || expr_amount(job->values[job->nest->work]) > LONG_WORK) {
         struct policy_launch launch = describe(job, readiness);
         struct policy_decision decision = policy_predict(&job->run->policy, &launch);
         add_prediction(job, &decision);
@@ -349,35 +355,19 @@ static enum gpuloop_outcome stay_beside_mirror(struct job *job, const char *reas
     return stay(job, reason);
 }
 
-enum gpuloop_outcome launch_job(struct job *job)
+static enum gpuloop_outcome consider(struct job *job, bool host_bound, const char *reason)
 {
-    struct run *run = job->run;
-    const struct gpuloop_nest *nest = job->nest;
-    const char *reason = NULL;
-    expr_evaluate_quick(job->region, nest, job->slots, job->values);
-    job->slice = (struct slice){0, job_trips(job)};
+    job->compute_s = 0;
     job->probe_pages = job->predicted = job->reads_bounded = false;
-    run->totals.iterations =
-        min_u64(run->totals.iterations + expr_amount(job->values[nest->iterations]), INT64_MAX);
-
-    bool host_bound = is_host_bound(job, &reason);
-    if (!host_bound && !is_forced() && !resident(job)->dirty.count &&
-        policy_too_small(&run->policy, job->values[nest->work])) {
-        host_bound = true;
-        reason = "small";
-    }
-    if (host_bound && !run->holds_engine)
-        return stay(job, reason);
-    expr_evaluate_rest(job->region, nest, job->slots, job->values);
+    expr_evaluate_rest(job->region, job->nest, job->slots, job->values);
     if (host_bound)
         return stay_beside_mirror(job, reason);
-
     reason = guard_check(job);
     if (reason)
         return refuse(job, reason);
     reason = guard_kernels(job);
     if (reason) {
-        run_setback(run, reason);
+        run_setback(job->run, reason);
         return stay_beside_mirror(job, NULL);
     }
     int outcome;
@@ -385,4 +375,43 @@ enum gpuloop_outcome launch_job(struct job *job)
         outcome = place(job);
     while (outcome == ASK_AGAIN);
     return (enum gpuloop_outcome)outcome;
+}
+
+/* Reading the floating-point state takes as long as a tiny nest, so this does without. */
+static enum gpuloop_outcome stay_quickly(struct job *job, const char *reason)
+{
+    if (reason)
+        run_explain(job->run, reason);
+    if (run_is_sole(job->run))
+        return GPULOOP_DECLINED;
+    job->twin(job->slots, 0, INT64_MAX);
+    return GPULOOP_RAN_TWIN;
+}
+
+enum gpuloop_outcome launch_job(struct job *job)
+{
+    struct run *run = job->run;
+    const struct gpuloop_nest *nest = job->nest;
+    const char *reason = NULL;
+    expr_evaluate_quick(job->region, nest, job->slots, job->values);
+    job->slice = (struct slice){0, job_trips(job)};
+    run->totals.iterations =
+        min_u64(run->totals.iterations + expr_amount(job->values[nest->iterations]), INT64_MAX);
+    bool host_bound = is_host_bound(job, &reason);
+    if (host_bound && !run->holds_engine)
+        return stay_quickly(job, reason);
+
+    guest_enter(&run->program);
+    if (!host_bound && !is_forced() && !resident(job)->dirty.count &&
+        policy_too_small(&run->policy, job->values[nest->work])) {
+        host_bound = true;
+        reason = "small";
+    }
+    if (host_bound && !run->holds_engine) {
+        guest_leave(&run->program);
+        return stay_quickly(job, reason);
+    }
+    enum gpuloop_outcome outcome = consider(job, host_bound, reason);
+    guest_leave(&run->program);
+    return outcome;
 }

@@ -4,7 +4,8 @@
 
 #include "runtime/job.h"
 
-/* Takes a job that names its nest, which is not OPAQUE, and holds its cells. */
+/* Takes a job that names its nest, which is not OPAQUE, and holds its cells. Call it in the
+ * program's own state: see guest.h. */
 enum gpuloop_outcome launch_job(struct job *job);
 
 /* The log's word for a device that is POLICY_NO_DEVICE, and the sentence that goes with it. */

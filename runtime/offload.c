@@ -162,6 +162,58 @@ static enum offload_result stage(struct attempt *attempt)
     }
 }
 
+/* A display's watchdog ends a kernel after two to five seconds, and predictions may be low. */
+static const double longest_kernel_s = 0.25;
+
+/* The length of the slices that keep each kernel short, or 0 to launch the nest whole. */
+static int64_t watchdog_trips(const struct attempt *attempt)
+{
+    const struct job *job = attempt->job;
+    if (job->compute_s < 2 * longest_kernel_s || !job_has(job, GPULOOP_NEST_SLICEABLE) ||
+        job_has(job, GPULOOP_NEST_SEARCH) || job->nest->folds.count)
+        return 0;
+    for (uint32_t k = 0; k < job->nest->arrays.count; k++)
+        if (job->views[k].claims)
+            return 0;
+    double most = (double)kernels_most_slices(job, attempt->unit);
+    double wanted = job->compute_s / longest_kernel_s;
+    double slices = wanted < most ? wanted : most;
+    if (slices < 2)
+        return 0;
+    double trips = (double)(job->slice.last - job->slice.first) / slices;
+    return (int64_t)round_up((uint64_t)trips + 1, KERNELS_SLICE_ROUNDING);
+}
+
+/* Evaluates the slice that starts at `first`. The windows stay those of the whole nest. */
+static struct slice evaluate_part(struct job *job, int64_t first, int64_t trips)
+{
+    struct slice part = {first, job->slice.last - first > trips ? first + trips : job->slice.last};
+    expr_evaluate(job->region, job->nest, job->slots, part, job->values);
+    return part;
+}
+
+static void queue_slices(const struct attempt *attempt)
+{
+    struct job *job = attempt->job;
+    struct slice whole = job->slice;
+    device_program program = job->memory->programs[job->variant];
+    int64_t trips = watchdog_trips(attempt);
+    if (!trips) {
+        kernels_queue(job, attempt->unit, program, &attempt->scratch, false);
+        return;
+    }
+    for (int64_t first = whole.first; first < whole.last;) {
+        first = evaluate_part(job, first, trips).last;
+        if (!scratch_fits(&attempt->scratch, job))
+            trips = INT64_MAX;
+    }
+    for (struct slice part = {0, whole.first}; part.last < whole.last;) {
+        part = evaluate_part(job, part.last, trips);
+        kernels_queue(job, attempt->unit, program, &attempt->scratch, part.first > whole.first);
+    }
+    evaluate_part(job, whole.first, INT64_MAX);
+}
+
 static bool queue(struct attempt *attempt)
 {
     struct job *job = attempt->job;
@@ -175,8 +227,7 @@ static bool queue(struct attempt *attempt)
     for (const struct view *view = job->views; view < job->views + job->nest->arrays.count; view++)
         if (view->written)
             engine_note_writer(view->root, stage_written(job, view));
-    kernels_queue(job, attempt->unit, job->memory->programs[job->variant], &attempt->scratch,
-                  false);
+    queue_slices(attempt);
     attempt->launched = engine.busy = true;
     engine.small_reads = 0;
     return true;
@@ -230,7 +281,7 @@ static enum round await_round(struct attempt *attempt, bool may_retry)
 static bool is_calm(const struct job *job)
 {
     const struct site_nest *memory = job->memory;
-    return !memory->missed_late && memory->calm_epoch == engine.epoch &&
+    return !memory->replayed && memory->calm_epoch == engine.epoch &&
            memory->calm_launches >= CALM_LAUNCHES &&
            !stage_measure(job, &engine.mirror, ALL_ARRAYS).upload_bytes;
 }

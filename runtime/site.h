@@ -29,7 +29,7 @@ struct site_nest {
     device_program programs[SITE_VARIANTS];
     uint64_t calm_epoch;    /* the residency in which it last ran without a miss, */
     uint32_t calm_launches; /* and how many times in a row */
-    bool missed_late;       /* it may have missed while nobody was waiting: always wait */
+    bool replayed;          /* it may have missed while nobody was waiting, so always wait */
     const char *reported;   /* what verify mode last said of it on stderr */
     bool pending;           /* it has run on the device since the last commit */
     atomic_bool kept;       /* its parallel work has reached the host */

@@ -45,7 +45,7 @@ static inline uint64_t round_up(uint64_t value, uint64_t unit)
 /* The program's memory at `address`. */
 static inline unsigned char *host_bytes(uintptr_t address)
 {
-    return (unsigned char *)address; /* NOLINT(performance-no-int-to-ptr) */
+    return (unsigned char *)address;
 }
 
 static inline bool span_empty(struct span span)

@@ -14,10 +14,6 @@ enum {
     LANES = 3, /* one going up, one in its kernel, one coming down */
     /* At 30 GB/s a slice of this size takes 0.5 ms, against some 50 us of launches and waits. */
     SLICE_BYTES = 16 << 20,
-    /* Work-items for each compute unit; smaller slices would leave the device partly idle. */
-    SLICE_ITEMS_PER_UNIT = 1024,
-    /* Kernels that work in tiles waste nothing on slices of a multiple of this. */
-    SLICE_ROUNDING = 64,
     HUGE_SCRATCH_BYTES = 256 << 20
 };
 
@@ -75,8 +71,7 @@ static bool can_stream(const struct job *job)
 /* How many slices overlap would like. */
 static uint64_t slices_wanted(const struct job *job, uint64_t moving_bytes)
 {
-    uint64_t full_items = (uint64_t)unit_main()->info->compute_units * SLICE_ITEMS_PER_UNIT;
-    return min_u64(moving_bytes / SLICE_BYTES, kernels_items(job) / max_u64(full_items, 1));
+    return min_u64(moving_bytes / SLICE_BYTES, kernels_most_slices(job, unit_main()));
 }
 
 static bool fits_whole(const struct job *job, const struct stage_sizes *sizes)
@@ -194,7 +189,8 @@ static bool plan(struct stream *stream)
         (stream->whole.last - stream->whole.first - 1) / (int64_t)max_u64(slices, 2) + 1;
     while (trips && !slices_fit(stream, trips, room_bytes - fixed.memory_bytes))
         trips /= 2;
-    stream->slice_trips = trips < SLICE_ROUNDING ? trips : trips - trips % SLICE_ROUNDING;
+    stream->slice_trips =
+        trips < KERNELS_SLICE_ROUNDING ? trips : trips - trips % KERNELS_SLICE_ROUNDING;
     return trips && select_slice(stream, stream->whole);
 }
 

@@ -28,7 +28,7 @@ static void add_totals(struct totals *sum, const struct totals *part)
     sum->bus.bytes_from_device += part->bus.bytes_from_device;
     sum->bus.copy_s += part->bus.copy_s;
     sum->predicted.original_s += part->predicted.original_s;
-    sum->predicted.init_s += part->predicted.init_s;
+    sum->predicted.init_s = larger_s(sum->predicted.init_s, part->predicted.init_s); /* paid once */
     sum->predicted.copy_s += part->predicted.copy_s;
     sum->predicted.compute_s += part->predicted.compute_s;
     sum->measured_s += part->measured_s;

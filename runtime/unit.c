@@ -99,6 +99,16 @@ static bool switch_to_best(struct unit *unit)
     return true;
 }
 
+/* Asking for a kind of device that this machine lacks is no mistake; naming one is. */
+static bool is_misconfigured(const struct unit *unit)
+{
+    uint32_t count = 0;
+    if (unit->device)
+        device_list(unit->device, &count);
+    return strcmp(unit_failure().reason, "bad-setting") == 0 ||
+           (settings.one_device && count && strcmp(unit_failure().reason, "no-device") == 0);
+}
+
 /* With start_lock held: settles the main unit if its start-up is over. */
 static void poll_start(void)
 {
@@ -116,7 +126,7 @@ static void poll_start(void)
             log_note("%s", device_advice(unit->device));
     } else {
         policy_use_device(NULL);
-        if (strcmp(unit_failure().reason, "bad-setting") == 0)
+        if (is_misconfigured(unit))
             log_complain("%s", unit_failure().hint);
     }
     if (settings.logging && policy_profile_problem())

@@ -214,7 +214,7 @@ static int64_t twin_iterations; /* run by twins so far */
 
 static inline int64_t *array_at(uint64_t address)
 {
-    return (int64_t *)address; /* NOLINT(performance-no-int-to-ptr) */
+    return (int64_t *)address;
 }
 
 /* Defines a twin. A body that leaves the loop returns 1. */

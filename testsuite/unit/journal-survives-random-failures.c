@@ -30,7 +30,6 @@ static int64_t below(int64_t limit)
     return (state >> 8) % limit;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 __typeof__(device_download) __real_device_download, __wrap_device_download;
 
 enum device_result __wrap_device_download(struct device *device, struct device_span from,
@@ -46,7 +45,6 @@ enum device_result __wrap_device_download(struct device *device, struct device_s
     failed_downloads += fails;
     return fails ? DEVICE_ERROR : result;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static void random_launch(void)
 {

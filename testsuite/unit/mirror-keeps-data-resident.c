@@ -4,7 +4,7 @@
 #include <errno.h>
 
 enum { N = 5000, BYTES = N * 8 };
-enum { SHIFT, BUMP_EVEN, CHECKED, ON_HOST };
+enum { SHIFT, BUMP_EVEN, CHECKED, ON_HOST, UPDATE_ON_HOST };
 
 TWIN(shift, out[i] = in[i] + p)
 TWIN(bump_even, if (i % 2 == 0) out[i] += p)
@@ -14,7 +14,8 @@ static const struct loop loops[] = {
     [SHIFT] = {USE_READ, USE_FILL, 0, "OUT(i) = IN(i) + p;", false},
     [BUMP_EVEN] = {USE_NONE, USE_UPDATE, 0, "if (i % 2 == 0) OUT(i) += p;", false},
     [CHECKED] = {USE_NONE, USE_UPDATE, GPULOOP_NEST_FAULTS, "if (++OUT(i) == p) FAULT(1)", false},
-    [ON_HOST] = {USE_READ, USE_FILL, 0, NULL, false}};
+    [ON_HOST] = {USE_READ, USE_FILL, 0, NULL, false},
+    [UPDATE_ON_HOST] = {USE_NONE, USE_UPDATE, 0, NULL, false}};
 
 static struct built region;
 static int64_t a[N], b[N], c[N];
@@ -41,9 +42,25 @@ static void gaps_keep_what_others_wrote(void)
     for (int i = 1; i < N; i += 2)
         a[i] = 7; /* as another thread might */
     CHECK(api->load(&run, (uintptr_t)&a[10], 8) == 7);
-    launch(BUMP_EVEN, bump_even, 12, NULL, a, -7); /* back to what was uploaded */
+    api->store(&run, (uintptr_t)&a[8], 8, 3);
+    launch(BUMP_EVEN, bump_even, 9, NULL, a, -3); /* both go back to what was uploaded */
+    launch(BUMP_EVEN, bump_even, 1, NULL, a + 10, -7);
     api->end(&run);
-    CHECK(a[10] == 0 && a[11] == 7 && is_sequence(a + 12, N - 12, 7, 0));
+    CHECK(a[8] == 0 && a[10] == 0 && a[11] == 7 && is_sequence(a + 12, N - 12, 7, 0));
+}
+
+static void replays_leave_gaps_alone(void)
+{
+    fill_sequence(a, N, 0);
+    fill_sequence(b, N, 0);
+    begin(&region);
+    launch(CHECKED, checked, N, NULL, b, -1);
+    launch(UPDATE_ON_HOST, bump_even, N, NULL, a, 7);
+    for (int i = 1; i < N; i += 2)
+        a[i] = 7;
+    launch(CHECKED, checked, N, NULL, b, 2);
+    api->end(&run);
+    CHECK(is_sequence(a, N, 7, 0) && is_sequence(b, N, 2, 0) && twin_iterations > N);
 }
 
 static void growing_windows_merge(void)
@@ -114,6 +131,7 @@ int main(void)
     build(&region, loops, sizeof loops / sizeof *loops);
     time_loop_moves_each_array_once();
     gaps_keep_what_others_wrote();
+    replays_leave_gaps_alone();
     growing_windows_merge();
     mixed_steps(-1);
     mixed_steps(35);

@@ -1,5 +1,7 @@
 /* Nests many times the memory limit run in slices, on two devices where PoCL offers them. */
 #include "core-builder.h"
+#include "runtime/descriptor.h"
+#include "runtime/unit.h"
 
 enum { N = 700001 };
 
@@ -22,6 +24,22 @@ static void maps_survive_a_fault_half_way(void)
     CHECK(!logged("\"device\":\"pthread") || logged("on 2 devices"));
     CHECK(launch_sole(&add_region, add, N, a, b, N / 2) == GPULOOP_RAN_TWIN);
     CHECK(is_sequence(b, N, 0, 6) && twin_iterations < N * 2 / 3);
+}
+
+/* It fits, but is predicted to outlast a display's watchdog. */
+static void long_kernels_are_cut(void)
+{
+    enum { FEW = 40001 };
+    static struct built slow;
+    uint64_t full_items = (uint64_t)unit_main()->info->compute_units * 1024;
+    build(&slow, &(struct loop){USE_NONE, USE_UPDATE, 0, "OUT(i) += p;", false}, 1);
+    struct gpuloop_cost *costs =
+        (struct gpuloop_cost *)(slow.bytes + descriptor_nests(&slow.region)->costs.offset);
+    costs[1].ops[GPULOOP_OP_INT] = 1e12F;
+    fill_sequence(b, N, 1);
+    CHECK(launch_sole(&slow, unused, FEW, NULL, b, 5) == GPULOOP_RAN_DEVICE);
+    CHECK(is_sequence(b, FEW, 5, 1) && b[FEW] == FEW && !logged("streamed"));
+    CHECK((logged_count("kernels") > 1) == (FEW / full_items >= 2));
 }
 
 static void searches_stop_early(void)
@@ -59,6 +77,7 @@ int main(void)
     connect_in_mode("device");
     fill_sequence(a, N, 3);
     maps_survive_a_fault_half_way();
+    long_kernels_are_cut();
     searches_stop_early();
     folds_keep_their_order();
     return failures != 0;
