@@ -112,8 +112,10 @@ enum device_result device_finish(struct device *device)
 
 double device_kernel_s(struct device *device)
 {
+    if (!device)
+        return 0;
     /* A read in order leaves nothing to wait for, and usually comes just before. */
-    bool settled = device && device->settled_bytes == device->written_bytes;
+    bool settled = device->settled_bytes == device->written_bytes;
     enum device_result result = settled ? channel_result(device) : device_finish(device);
     if (result == DEVICE_LOST)
         return 0;

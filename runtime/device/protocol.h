@@ -92,7 +92,7 @@ struct doorbell {
 
 /* What the device copies from and to. Pinned where that helps. */
 struct staging {
-    alignas(1 << 16) unsigned char upload[SLOTS][SLOT_BYTES];
+    alignas(4096) unsigned char upload[SLOTS][SLOT_BYTES];
     unsigned char download[SLOTS][SLOT_BYTES];
     unsigned char write_arena[2][WRITE_ARENA_BYTES];
     unsigned char read[DEVICE_SMALL_BYTES];

@@ -141,7 +141,8 @@ static void helper_ends_with(void (*ending)(struct device *))
     if (child == 0) {
         dup2(lingerer[0], STDIN_FILENO);
         close(lingerer[1]);
-        struct device *device = device_start(NULL);
+        static struct device *volatile device; /* so that a leak checker finds it at exit */
+        device = device_start(NULL);
         CHECK(write(report[1], &device->helper_pid, sizeof helper) == sizeof helper);
         ending(device);
     }
