@@ -120,6 +120,7 @@ static uint64_t tell_policy(struct run *run)
 {
     double copy_s = run->tallied_copy_s + run->totals.bus.copy_s;
     double compute_s = run->tallied_compute_s + run->totals.compute_s;
+    run_report_small(run);
     /* A nest that fails its guard is no reason to give up a region that gains elsewhere. */
     if (run->setback && (run->faults || !run->kept) && settings.mode == MODE_AUTO)
         policy_setback(&run->policy, run->reason, run->kept ? 0 : copy_s + compute_s);

@@ -400,14 +400,22 @@ enum gpuloop_outcome launch_job(struct job *job)
     bool host_bound = is_host_bound(job, &reason);
     if (host_bound && !run->holds_engine)
         return stay_quickly(job, reason);
+    uint64_t work = expr_amount(job->values[nest->work]);
+    if (work < run->small_below) {
+        run->small_launches++;
+        run->small_work += work;
+        return stay_quickly(job, NULL);
+    }
 
     guest_enter(&run->program);
+    run_report_small(run);
     if (!host_bound && !is_forced() && !resident(job)->dirty.count &&
         policy_too_small(&run->policy, job->values[nest->work])) {
         host_bound = true;
         reason = "small";
     }
     if (host_bound && !run->holds_engine) {
+        run->small_below = work + 1;
         guest_leave(&run->program);
         return stay_quickly(job, reason);
     }

@@ -38,6 +38,14 @@ void run_detail(struct run *run, const char *format, ...)
     va_end(arguments);
 }
 
+void run_report_small(struct run *run)
+{
+    int64_t each = run->small_launches ? (int64_t)(run->small_work / run->small_launches) : 0;
+    for (; run->small_launches; run->small_launches--)
+        policy_too_small(&run->policy, each);
+    run->small_below = run->small_work = 0;
+}
+
 bool run_page_readable(struct run *run, uintptr_t address)
 {
     uintptr_t page = address / PAGE_BYTES;

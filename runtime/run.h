@@ -23,6 +23,9 @@ struct run {
     double tallied_copy_s, tallied_compute_s;
     const char *reason; /* the best explanation so far */
 
+    /* Nests with less work than this are known to be too small, and are only counted. */
+    uint64_t small_below, small_launches, small_work;
+
     uint64_t banned_nests; /* bit k % 64: nest k has faulted */
     uint32_t faults;
     bool holds_engine;
@@ -50,6 +53,9 @@ void run_setback(struct run *run, const char *reason);
 
 /* Gives the log a sentence, unless it has one for this run. */
 void run_detail(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Tells the policy of the small nests that it was not asked about. Call it before asking more. */
+void run_report_small(struct run *run);
 
 /* Whether the page that holds `address` can be read. Remembers those that can. */
 bool run_page_readable(struct run *run, uintptr_t address);

@@ -13,11 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int failures;
-
+/* Later checks build on earlier ones, so the first failure ends the test. */
 #define CHECK(condition)                                                                           \
-    ((condition) ? (void)0                                                                         \
-                 : (void)(failures++, printf("%s:%d: %s\n", __FILE__, __LINE__, #condition)))
+    ((condition) ? (void)0 : (printf("%s:%d: %s\n", __FILE__, __LINE__, #condition), exit(1)))
 
 enum { SLOT_N, SLOT_IN, SLOT_OUT, SLOT_P, SLOT_RESULT, SLOT_COUNT };
 
@@ -43,6 +41,7 @@ enum use {
     USE_GATHER,     /* any element */
     USE_FILL,       /* writes element i, and reads none */
     USE_UPDATE,     /* reads element i, and may write it */
+    USE_ROWS,       /* reads and writes through loaded pointers, with claims */
     USE_SCATTER     /* writes any element, with claims */
 };
 
@@ -107,6 +106,10 @@ static inline struct gpuloop_array build_array(struct built *built, const char *
                  [USE_GATHER] = {GPULOOP_ARRAY_READ | ANYWHERE, 0},
                  [USE_FILL] = {GPULOOP_ARRAY_WRITE, WRITE | SURE},
                  [USE_UPDATE] = {GPULOOP_ARRAY_READ | GPULOOP_ARRAY_WRITE, READ | WRITE | SURE},
+                 [USE_ROWS] = {GPULOOP_ARRAY_READ | GPULOOP_ARRAY_WRITE | ANYWHERE |
+                                   GPULOOP_ARRAY_WILD | GPULOOP_ARRAY_CAN_CLAIM |
+                                   GPULOOP_ARRAY_MUST_CLAIM,
+                               0},
                  [USE_SCATTER] = {GPULOOP_ARRAY_WRITE | ANYWHERE | GPULOOP_ARRAY_CAN_CLAIM |
                                       GPULOOP_ARRAY_MUST_CLAIM,
                                   0}};
@@ -114,7 +117,7 @@ static inline struct gpuloop_array build_array(struct built *built, const char *
     struct gpuloop_axis axis = {X_EIGHT, X_TRIPS};
     struct gpuloop_array array = {.name = put_text(built, name),
                                   .flags = flags[use].array,
-                                  .root = root,
+                                  .root = use == USE_ROWS ? X_ZERO : root,
                                   .alignment_bytes = 8,
                                   .granule_bytes = 8,
                                   .accesses = X_TRIPS,

@@ -65,6 +65,38 @@ static void claims_tell_interleaved_arrays_apart(void)
     CHECK(logged("\"conflict\"") && table[5] == 5);
 }
 
+static void rows_are_found_on_the_heap(void)
+{
+    enum { ROWS = 300, WIDTH = 50 };
+    static struct built region;
+    int64_t *table = NULL;
+    int64_t *rows[ROWS];
+    build(&region,
+          &(struct loop){
+              USE_READ, USE_ROWS, 0,
+              "for (long x = IN(i) / 8; x < IN(i) / 8 + p; x++) { CLAIM_OUT(x) OUT(x) += i; }",
+              false},
+          1);
+    for (int k = 0; k < ROWS; k++) {
+        rows[k] = calloc(WIDTH, sizeof **rows);
+        if (k == ROWS / 2)
+            table = calloc(ROWS, sizeof *table);
+    }
+    memcpy(table, rows, sizeof rows);
+    CHECK(launch_sole(&region, scatter, ROWS, table, NULL, WIDTH) == GPULOOP_RAN_DEVICE);
+    CHECK(launch_sole(&region, scatter, ROWS, table, NULL, WIDTH) == GPULOOP_RAN_DEVICE);
+    CHECK(logged_count("kernels") == 1);
+    table[7] = table[200];
+    CHECK(launch_sole(&region, scatter, ROWS, table, NULL, WIDTH) == GPULOOP_DECLINED);
+    table[7] = 0;
+    CHECK(launch_sole(&region, scatter, ROWS, table, NULL, WIDTH) == GPULOOP_DECLINED);
+    for (int k = 0; k < ROWS; k++) {
+        CHECK(is_sequence(rows[k], WIDTH, 2 * k, 0));
+        free(rows[k]);
+    }
+    free(table);
+}
+
 int main(void)
 {
     connect_in_mode("device");
@@ -75,5 +107,6 @@ int main(void)
     uncertain_ranges_are_clipped(map + N);
     misses_widen_the_window(map + N);
     claims_tell_interleaved_arrays_apart();
-    return failures != 0;
+    rows_are_found_on_the_heap();
+    return 0;
 }
