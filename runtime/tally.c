@@ -221,6 +221,10 @@ void tally_forget(void)
     device_name[0] = '\0';
     for (struct gpuloop_site_state *site = site_newest(); site; site = site->next) {
         atomic_store(&site->quiet_below, 0);
-        site->tallies = NULL; /* not freed: another thread may have been changing them */
+        for (struct tally *tally = site->tallies; tally; tally = tally->next)
+            *tally = (struct tally){.next = tally->next,
+                                    .reason = tally->reason,
+                                    .on_device = tally->on_device,
+                                    .interval_s = first_interval_s};
     }
 }

@@ -66,19 +66,18 @@ struct undo_record *undo_open(struct undo *undo, struct span span, const uint64_
     return record;
 }
 
-void undo_save_part(struct undo_record *record, uint64_t position_bytes, size_t size_bytes)
+unsigned char *undo_part(struct undo_record *record, uint64_t position_bytes, size_t size_bytes)
 {
-    memcpy(old_bytes(record) + position_bytes, host_bytes(record->span.lo + position_bytes),
-           size_bytes);
     memset(saved_flags(record) + position_bytes / PAGE_BYTES, 1,
            round_up(size_bytes, PAGE_BYTES) / PAGE_BYTES);
+    return old_bytes(record) + position_bytes;
 }
 
 bool undo_save(struct undo *undo, struct span span)
 {
     struct undo_record *record = undo_open(undo, span, NULL, 1);
     if (record)
-        undo_save_part(record, 0, span_bytes(span));
+        memcpy(undo_part(record, 0, span_bytes(span)), host_bytes(span.lo), span_bytes(span));
     return record != NULL;
 }
 

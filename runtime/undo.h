@@ -21,9 +21,10 @@ struct undo {
 struct undo_record *undo_open(struct undo *undo, struct span span, const uint64_t *mask,
                               uint32_t granule_bytes);
 
-/* Saves part of the record's span, starting at a multiple of PAGE_BYTES from its start and ending
- * at one, or at its end. Threads may save different parts at once. */
-void undo_save_part(struct undo_record *record, uint64_t position_bytes, size_t size_bytes);
+/* Where the caller must now put the old bytes, or the masked ones, of part of the record's span.
+ * The part starts at a multiple of PAGE_BYTES from the span's start, and ends at one or at its end.
+ * Threads may save different parts at once. */
+unsigned char *undo_part(struct undo_record *record, uint64_t position_bytes, size_t size_bytes);
 
 /* Saves a span that is about to be written whole. False without memory. */
 bool undo_save(struct undo *undo, struct span span);

@@ -128,10 +128,11 @@ merge_granules(unsigned char *to, const unsigned char *from, const uint64_t *mas
     }
 }
 
-static void merge_part(const struct merge *merge, uint64_t position_bytes,
+/* Copies the written bytes of a part. The others are not even read: they may be another thread's.
+ */
+static void merge_part(const struct merge *merge, uint64_t position_bytes, unsigned char *to,
                        const unsigned char *bytes, size_t size_bytes)
 {
-    unsigned char *to = merge->host + position_bytes;
     if (!merge->mask) {
         if (merge->huge && !merge->undo)
             device_host_stream(to, bytes, size_bytes);
@@ -162,13 +163,15 @@ static void merge_sink(void *context, uint64_t position_bytes, const unsigned ch
     enum { STEP_BYTES = 16 * PAGE_BYTES };
     const struct merge *merge = context;
     if (!merge->undo) {
-        merge_part(merge, position_bytes, bytes, size_bytes);
+        merge_part(merge, position_bytes, merge->host + position_bytes, bytes, size_bytes);
         return;
     }
     for (size_t at = 0; at < size_bytes; at += STEP_BYTES) {
         size_t step_bytes = min_u64(STEP_BYTES, size_bytes - at);
-        undo_save_part(merge->undo, position_bytes + at, step_bytes);
-        merge_part(merge, position_bytes + at, bytes + at, step_bytes);
+        unsigned char *host = merge->host + position_bytes + at;
+        unsigned char *old = undo_part(merge->undo, position_bytes + at, step_bytes);
+        merge_part(merge, position_bytes + at, old, host, step_bytes);
+        merge_part(merge, position_bytes + at, host, bytes + at, step_bytes);
     }
 }
 
