@@ -298,6 +298,7 @@ enum gpuloop_fault {
     GPULOOP_FAULT_TRAP = 1,     /* C would trap, set errno, or take a path that kernels lack */
     GPULOOP_FAULT_MISS = 2,     /* an access fell outside its window; its work-item stopped there */
     GPULOOP_FAULT_CONFLICT = 4, /* iterations were not independent after all */
+    GPULOOP_FAULT_UNDERFLOW = 8, /* alone, it spoils nothing: the host need only set ERANGE */
 };
 
 /* Kernels only ever set bits of `fault`, and widen `missed` from {INT64_MAX, INT64_MIN}. */

@@ -1,0 +1,182 @@
+/* Runs the first iteration of every loop, symbolically and as far as is safe, to find its bounds.
+ * Counts are taken half-way through the loops around them, so that triangles come out right. */
+#include "plugin/codegen/estimate.h"
+
+#include "plugin/analysis/trip.h"
+#include "plugin/ir/predicate.h"
+
+enum {
+    /* A bound that cannot be read yet is likely an array's size; too small a guess would keep the
+     * runtime from ever being asked. */
+    UNREAD_TRIPS = 1000,
+    UNCOUNTED_TRIPS = 32,
+    MAX_TYPICAL_DEPTH = 24,
+    ACCESSES_PER_LAUNCH = 8
+};
+
+struct estimator {
+    struct trip_values values;
+    const struct region *region;
+    struct ir_node **first, **typical; /* by node; null if unknown */
+    struct ir_node *reached;           /* when the original gets this far */
+    bool is_lost;                      /* that is no longer known */
+    uint32_t stored_types;             /* a bit for each kind of store so far */
+    bool is_guessed;
+};
+
+static uint32_t kind_bit(enum ir_scalar type)
+{
+    return 1u << (ir_type_is_integer(type) ? ir_integer_type(ir_type_bytes(type), false) : type);
+}
+
+/* Null if an operand is unknown. */
+static struct ir_node *recomputed(struct ir_builder *b, const struct ir_node *node, struct ir_node **args)
+{
+    struct ir_node model = *node;
+    for (uint32_t i = 0; i < node->arg_count; i++)
+        if (!args[i])
+            return NULL;
+    if (node->op == IR_DIV || node->op == IR_REM)
+        model.imm = ir_type_is_float(node->type) ? 0 : IR_NEVER_TRAPS;
+    return node->op == IR_UNLIKELY ? args[0] : ir_emit_with(b, &model, args);
+}
+
+static bool is_computation(const struct ir_node *node)
+{
+    return node->op <= IR_EITHER || node->op == IR_UNLIKELY;
+}
+
+static void run_first(struct estimator *s, const struct ir_node *node)
+{
+    struct ir_builder *b = s->values.b;
+    struct ir_node *args[3], *pred = node->pred ? s->first[node->pred->id] : NULL;
+    bool is_placed = !s->is_lost && (pred || !node->pred), may_trap = node->op == IR_LOAD || ir_type_is_float(node->type);
+    for (uint32_t i = 0; i < node->arg_count && i < 3; i++) {
+        args[i] = s->first[node->args[i]->id];
+        may_trap |= ir_type_is_float(node->args[i]->type);
+    }
+    if (node->op == IR_LOAD) {
+        int64_t offset_bytes;
+        const struct ir_node *base = ir_constant_base(node->args[0], &offset_bytes);
+        may_trap = base->op == IR_LOCAL || offset_bytes < 0 || (uint64_t)offset_bytes + ir_type_bytes(node->type) > base->object_bytes;
+    }
+    if (node->op == IR_LOAD ? !(s->stored_types & kind_bit(node->type)) : is_computation(node)) {
+        b->pred = may_trap && node->arg_count ? ir_both(b, s->reached, pred) : NULL;
+        s->first[node->id] = is_placed || !may_trap || !node->arg_count ? recomputed(b, node, args) : NULL;
+        b->pred = NULL;
+    } else if (node->op == IR_EXIT) {
+        s->reached = ir_both(b, s->reached, ir_not(b, pred));
+        s->is_lost = !is_placed || !node->pred;
+    } else if (node->op == IR_STORE) {
+        s->stored_types |= kind_bit(ir_access_type(node));
+    } else if (node->op == IR_CALL && node->effect == IR_EFFECT_ANY) {
+        s->stored_types = UINT32_MAX;
+    }
+}
+
+static struct ir_node *typical_within(struct estimator *s, struct ir_node *node, uint32_t depth)
+{
+    struct ir_node *args[3];
+    if (s->typical[node->id] || !depth)
+        return s->typical[node->id];
+    if (!node->arg_count || !is_computation(node) || ir_type_is_float(node->args[0]->type) || ir_type_is_float(node->type))
+        return s->first[node->id];
+    for (uint32_t i = 0; i < node->arg_count; i++)
+        args[i] = typical_within(s, node->args[i], depth - 1);
+    return s->typical[node->id] = recomputed(s->values.b, node, args);
+}
+
+static struct ir_node *typical_value(struct trip_values *values, struct ir_node *node)
+{
+    return typical_within((struct estimator *)values, node, MAX_TYPICAL_DEPTH);
+}
+
+static void run_first_iterations(struct estimator *s, const struct ir_node *loop)
+{
+    struct ir_node *reached = s->reached;
+    bool was_lost = s->is_lost;
+    if (loop->pred) {
+        s->is_lost |= !s->first[loop->pred->id];
+        s->reached = ir_both(s->values.b, reached, s->first[loop->pred->id]);
+    }
+    IR_EACH(node, loop) {
+        if (node->op == IR_LOOP)
+            run_first_iterations(s, node);
+        else if (node->op == IR_MU)
+            s->first[node->id] = s->first[node->args[0]->id];
+        else
+            run_first(s, node);
+        /* What a loop leaves behind is not what its first iteration computed. */
+        for (uint32_t i = 0; i < node->arg_count && node->op != IR_LOOP; i++)
+            if (!(node->op == IR_MU && i) && node->args[i]->parent != loop && !ir_is_inside(loop, node->args[i]->parent))
+                s->first[node->id] = NULL;
+    }
+    s->reached = reached;
+    s->is_lost = was_lost;
+}
+
+static struct ir_node *count_of(struct estimator *s, const struct ir_node *loop)
+{
+    struct ir_builder *b = s->values.b;
+    struct trip trip;
+    ir_nodes ignored = {0};
+    bool is_matched = trip_match(loop, TRIP_TRUSTS_LOADS, &trip);
+    struct ir_node *count = is_matched ? trip_count(&s->values, &trip, &ignored) : NULL;
+    IR_EACH(node, loop) {
+        s->is_guessed |= !count || (node->op == IR_EXIT && node != trip.exit && ir_likelihood(node->pred) > 0);
+        if (count && node->op == IR_MU && node->type != IR_PTR && trip_is_induction(node, TRIP_TRUSTS_LOADS))
+            s->typical[node->id] = trip_value_at(&s->values, node, ir_binary_const(b, IR_SHR, count, 1));
+    }
+    if (!count)
+        return ir_const(b, IR_I64, is_matched ? UNREAD_TRIPS : UNCOUNTED_TRIPS);
+    bool runs_first = false;
+    for (const struct ir_node *node = loop->first; node != trip.exit; node = node->next)
+        runs_first |= node->op == IR_LOOP || node->op == IR_STORE;
+    return ir_binary_const(b, IR_ADD, count, runs_first);
+}
+
+static bool is_nest(const struct region *region, const struct ir_node *loop)
+{
+    LIST_EACH(struct nest *, nest, region->nests)
+        if ((*nest)->loop == loop)
+            return true;
+    return false;
+}
+
+static struct ir_node *weighted(struct ir_builder *b, struct ir_node *amount, double likelihood)
+{
+    return likelihood > 0.4 ? amount : ir_binary_const(b, IR_SHR, amount, likelihood > 0.1 ? 3 : 6);
+}
+
+static struct estimate estimate_loop(struct estimator *s, const struct ir_node *loop)
+{
+    struct ir_builder *b = s->values.b;
+    struct ir_node *count = ir_convert(b, IR_U64, loop->parent ? count_of(s, loop) : ir_const(b, IR_I64, 1));
+    struct estimate sum = {ir_const(b, IR_U64, 0), ir_const(b, IR_U64, 0), false};
+    double work = 1, accesses = 0;
+    IR_EACH(node, loop) {
+        double likelihood = ir_likelihood(node->pred);
+        work += nest_work_of(node) * likelihood;
+        accesses += ir_is_access(node) ? likelihood : 0;
+        if (node->op != IR_LOOP)
+            continue;
+        struct estimate inner = estimate_loop(s, node);
+        sum.work = ir_binary(b, IR_ADD, weighted(b, inner.work, likelihood), sum.work);
+        sum.launches = ir_binary(b, IR_ADD, inner.launches, sum.launches);
+    }
+    sum.work = ir_binary(b, IR_MUL, count, ir_binary_const(b, IR_ADD, sum.work, (int64_t)work));
+    sum.launches = ir_binary(b, IR_MUL, count, ir_binary_const(b, IR_ADD, sum.launches, (int64_t)accesses / ACCESSES_PER_LAUNCH));
+    if (is_nest(s->region, loop))
+        sum.launches = ir_const(b, IR_U64, 1);
+    return sum;
+}
+
+struct estimate estimate_region(struct ir_builder *b, const struct region *region)
+{
+    const struct ir_function *host = region->host;
+    struct estimator s = {.values = {b, typical_value}, .region = region, .first = IR_TABLE(host, struct ir_node *), .typical = IR_TABLE(host, struct ir_node *)};
+    run_first_iterations(&s, host->body);
+    struct estimate total = estimate_loop(&s, host->body);
+    total.is_guessed = s.is_guessed;
+    return total;
+}

@@ -1,0 +1,85 @@
+/* One nest, from its loop in the host function to everything that its descriptor says. */
+#ifndef GPULOOP_CODEGEN_NEST_H
+#define GPULOOP_CODEGEN_NEST_H
+
+#include "plugin/codegen/range.h"
+#include "plugin/codegen/region.h"
+#include "plugin/codegen/schedule.h"
+#include "plugin/transform/transform.h"
+
+/* The descriptor's records, with their lists and texts still in the arena. */
+struct described_array {
+    struct gpuloop_array record;
+    const char *name;
+    LIST(struct gpuloop_range) ranges;
+    LIST(struct gpuloop_axis) shape, fill;
+};
+
+struct described_kernel {
+    struct gpuloop_kernel record;
+    const char *name;
+    LIST(struct gpuloop_arg) args;
+};
+
+struct described_check {
+    gpuloop_ref holds;
+    const char *reason;
+};
+
+/* How a kernel makes sure that an access stays in its array's window. */
+enum bounds_check { CHECK_NEVER, CHECK_IF_CLIPPED, CHECK_ALWAYS };
+
+struct nest {
+    const struct region_options *options;
+    struct ir_node *loop;     /* in the region's host function */
+    struct isolated original; /* what the twin runs */
+    struct ir_function *prepared; /* null if not even one work-item could run it */
+    const char *obstacle;         /* why it is not parallel, or null */
+    bool may_stop_early;          /* the original may not reach its last iteration */
+    bool may_alias;               /* two of its arrays could be one: see may_equal */
+
+    /* The rest is empty for a nest that only has its twin. */
+    struct schedule schedule;
+    struct accesses *accesses;
+    struct ranges ranges;
+    enum bounds_check *bounds_checks; /* by access */
+    struct gpuloop_nest record;
+    const char *source;
+    LIST(struct described_array) arrays;
+    LIST(struct described_kernel) kernels;
+    LIST(struct described_check) checks;
+    LIST(struct gpuloop_fold) folds;
+    LIST(struct gpuloop_cost) costs;
+    LIST(gpuloop_ref) scratch;
+    LIST(uint32_t) parallel_lines;
+};
+
+/* Plans `loop` as a parallel nest; see `obstacle`. */
+struct nest *nest_plan(const struct ir_function *host, struct ir_node *loop, const struct region_options *options);
+/* Completes one that has an obstacle as a serial step of its region. */
+void nest_make_serial(struct nest *nest);
+/* The slot of the twin's first output. */
+uint32_t nest_first_output(const struct nest *nest);
+
+/* The steps of describing it, in this order: cost.c, footprint.c, kernel.c. */
+void nest_describe_costs(struct nest *nest);
+void nest_describe_arrays(struct nest *nest);
+void nest_describe_kernels(struct nest *nest);
+void nest_add_check(struct nest *nest, gpuloop_ref holds, const char *reason);
+/* The grid loop that neighbouring work-items should differ in. */
+const struct ir_node *nest_fastest_loop(const struct nest *nest, const struct kernel *kernel);
+/* Whether a second, one-group kernel combines what this one leaves. */
+bool nest_has_second_pass(const struct nest *nest, const struct kernel *kernel);
+/* An estimate, over the whole slice. */
+gpuloop_ref nest_iterations_of(const struct nest *nest, const struct ir_node *loop);
+/* A node's share of `work`. */
+uint32_t nest_work_of(const struct ir_node *node);
+
+/* twin.c */
+bool nest_twin_can_start_anywhere(const struct nest *nest);
+struct ir_function *nest_twin(const struct nest *nest);
+
+/* Adds a stage's IR to the trace, if there is one. */
+void nest_trace(const struct region_options *options, const char *stage, const struct ir_function *function);
+
+#endif

@@ -1,0 +1,10 @@
+/* What every program's OpenCL C starts with: pragmas, variant switches and helper functions. */
+#ifndef GPULOOP_CODEGEN_PRELUDE_H
+#define GPULOOP_CODEGEN_PRELUDE_H
+
+#include "plugin/codegen/nest.h"
+
+/* `helpers` is a sum of enum helper. */
+void print_prelude(struct text *source, const struct nest *nest, uint32_t helpers);
+
+#endif

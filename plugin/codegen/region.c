@@ -1,0 +1,112 @@
+/* Divides a region's loops into nests, and the host loops around them. */
+#include "plugin/codegen/region.h"
+
+#include "plugin/codegen/remark.h"
+#include "plugin/ir/predicate.h"
+
+/* A host loop is worth running in the driver if its iterations usually launch something, and
+ * do not usually have to bring everything back. */
+#define USUALLY 0.45
+
+static void add_verdict(struct region *region, const struct ir_node *loop, bool offloaded, const char *remark)
+{
+    if (loop->handle)
+        LIST_PUSH(region->host->arena, region->verdicts, (struct verdict){loop->handle, offloaded, remark});
+}
+
+static void object(struct region *region, const char *obstacle)
+{
+    region->obstacle = region->obstacle ? region->obstacle : obstacle;
+}
+
+static bool sees_everything(const struct ir_node *node)
+{
+    return node->op == IR_CALL && (node->effect == IR_EFFECT_ANY || node->effect == IR_EFFECT_READ);
+}
+
+static bool examine_body(struct region *region, const struct ir_node *loop, const char *obstacle);
+
+/* Returns whether the loop is, or holds, a parallel nest. */
+static bool examine_loop(struct region *region, struct ir_node *loop)
+{
+    struct arena *arena = region->host->arena;
+    struct nest *nest = nest_plan(region->host, loop, &region->options);
+    uint32_t nests_before = region->nests.count;
+    if (!nest->obstacle) {
+        LIST_PUSH(arena, region->nests, nest);
+        region->parallel_nests += loop->handle != 0;
+        add_verdict(region, loop, true, remark_for(nest, loop));
+        IR_EACH_DEEP(inner, loop)
+            if (inner->op == IR_LOOP)
+                add_verdict(region, inner, true, remark_for(nest, inner));
+        return loop->handle != 0;
+    }
+    add_verdict(region, loop, false, arena_printf(arena, "host loop: %s", nest->obstacle));
+    if (examine_body(region, loop, nest->obstacle)) {
+        add_verdict(region, loop, true, "host loop: its nests are offloaded, and their arrays stay on the device between its iterations");
+        return true;
+    }
+    region->nests.count = nests_before;
+    LIST_PUSH(arena, region->nests, nest);
+    return false;
+}
+
+static bool examine_body(struct region *region, const struct ir_node *loop, const char *obstacle)
+{
+    double launching = 0;
+    bool holds_nests = false;
+    IR_EACH(node, loop)
+        if (node->op == IR_LOOP && examine_loop(region, node)) {
+            holds_nests = true;
+            launching += ir_likelihood(node->pred);
+        }
+    if (!holds_nests)
+        return false;
+    if (launching < USUALLY && loop->parent)
+        object(region, obstacle);
+    IR_EACH(node, loop)
+        if (sees_everything(node) && (ir_likelihood(node->pred) > USUALLY || (region->options.threaded && ir_likelihood(node->pred) > 0)))
+            object(region, obstacle_of_call(region->host->arena, node));
+    return true;
+}
+
+static void complete_serial_nests(struct region *region)
+{
+    LIST_EACH(struct nest *, each, region->nests) {
+        struct nest *nest = *each;
+        if (!nest->obstacle)
+            continue;
+        nest_make_serial(nest);
+        bool is_usual = ir_likelihood(nest->loop->pred) > USUALLY || region->options.threaded;
+        if ((!nest->kernels.count && is_usual) || nest->record.slots > GPULOOP_MAX_SLOTS)
+            object(region, nest->obstacle);
+    }
+}
+
+/* A call that every iteration makes, and that nothing can be seen of, rules a region out before
+ * anything is inlined. The loops inside may still be regions of their own. */
+static const char *first_glance(const struct ir_function *lifted)
+{
+    IR_EACH(loop, lifted->body)
+        for (const struct ir_node *node = loop->op == IR_LOOP ? loop->first : loop; node; node = node == loop ? NULL : node->next)
+            if (sees_everything(node) && !node->pred && !ir_callee(node))
+                return obstacle_of_call(lifted->arena, node);
+    return NULL;
+}
+
+struct region *region_plan(struct ir_function *lifted, const struct region_options *options)
+{
+    struct region *region = ARENA_NEW(lifted->arena, struct region, 1);
+    const char *flaw = ir_verify(lifted);
+    region->options = *options;
+    nest_trace(options, "lift", lifted);
+    region->obstacle = flaw ? arena_printf(lifted->arena, "an internal check failed after lifting (%s); please report this", flaw) : first_glance(lifted);
+    if (region->obstacle)
+        return region;
+    region->host = ir_clean(transform_promote_locals(transform_expand_moves(transform_inline(lifted)), false), false);
+    nest_trace(options, "host", region->host);
+    examine_body(region, region->host->body, NULL);
+    if (region->parallel_nests && !region->obstacle)
+        complete_serial_nests(region);
+    return region;
+}

@@ -1,0 +1,58 @@
+/* The portable half's front door: from a lifted region to the functions that offload it. */
+#ifndef GPULOOP_CODEGEN_REGION_H
+#define GPULOOP_CODEGEN_REGION_H
+
+#include "plugin/analysis/obstacle.h"
+#include "plugin/ir/ir.h"
+#include "runtime/abi.h"
+
+struct region_options {
+    const char *function;
+    struct ir_place place;
+    enum gpuloop_fp fp;
+    bool contracted, threaded;
+    uint32_t vector_bytes;
+    struct text *trace; /* receives each stage's IR, unless null */
+};
+
+/* What became of one source loop. */
+struct verdict {
+    uint32_t loop; /* its handle */
+    bool offloaded;
+    const char *remark;
+};
+
+/* A loop that the driver hands to the runtime as a whole. */
+struct nest;
+
+struct region {
+    struct region_options options;
+    struct ir_function *host; /* the lifted code, with calls inlined */
+    LIST(struct nest *) nests;
+    LIST(struct verdict) verdicts;
+    uint32_t parallel_nests;
+    /* Why the loops around those nests cannot be part of a region; null if they can. */
+    const char *obstacle;
+};
+
+/* `lifted` has the live values as inputs; its outputs are the number of the exit taken, from 0,
+ * and the values used afterwards. The result is worth a guard if it has parallel nests and no
+ * obstacle. */
+struct region *region_plan(struct ir_function *lifted, const struct region_options *options);
+
+/* Both take the region's inputs. The guard says whether to call the driver. The driver also takes
+ * the address of 8 bytes for each output after the first, and returns 0 to have the original run,
+ * else 1 plus the exit's number. */
+struct region_code {
+    struct ir_symbol *guard, *driver;
+    LIST(const char *) sources; /* each parallel nest's OpenCL C, */
+    LIST(uint32_t) source_lines; /* and its line */
+};
+
+/* `dead[k]` says that nothing afterwards reads what input k points to. */
+struct region_code region_generate(const struct region *region, const bool *dead, struct ir_symbol *connect);
+
+/* The function through which an object's drivers find the runtime, at `path` as a last resort. */
+struct ir_symbol *region_connector(struct arena *arena, const char *path);
+
+#endif

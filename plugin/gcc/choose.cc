@@ -1,0 +1,272 @@
+#include "plugin/gcc/choose.h"
+
+#include "plugin/gcc/dead.h"
+#include "plugin/gcc/dump.h"
+#include "plugin/gcc/openmp.h"
+
+namespace
+{
+
+/* A span that could become a region. */
+struct candidate {
+    span blocks;
+    edge way_in;
+    location_t location;
+    lifted_span lifted;
+    region *plan;
+
+    bool is_viable() const
+    {
+        return plan && plan->parallel_nests && !plan->obstacle;
+    }
+};
+
+struct remark {
+    location_t location;
+    bool offloaded;
+    std::string text;
+};
+
+class chooser
+{
+  public:
+    explicit chooser(unit &owner) : owner(owner), trace(text_new(owner.pool)), in_serial_copy(last_basic_block_for_fn(cfun)) {}
+
+    std::vector<guard> choose(ir_symbol *connector)
+    {
+        if (const char *obstacle = current_function_obstacle())
+            remark_on_all(current_loops->tree_root, std::string("host loop: ") + obstacle);
+        else
+            choose_within(current_loops->tree_root);
+        std::vector<guard> guards;
+        for (const candidate &c : chosen) {
+            region_code code = region_generate(c.plan, find_dead_inputs(owner, shape, c.blocks, c.lifted), connector);
+            dump_kernels(owner.settings, code);
+            guards.push_back({c.way_in, c.lifted, code, c.location});
+            take_verdicts(c);
+        }
+        dump_trace(owner.settings, trace);
+        print_remarks();
+        return guards;
+    }
+
+  private:
+    region_options options_for(const candidate &c)
+    {
+        float_rules rules = current_float_rules();
+        region_options options = {};
+        options.function = arena_printf(owner.pool, "%.*s", int(strcspn(function_name(cfun), ".")), function_name(cfun));
+        options.place = place_of(c.location);
+        options.fp = rules.reassociates && !owner.settings.fp_given ? GPULOOP_FP_FAST : owner.settings.fp;
+        options.contracted = rules.contracts;
+        options.threaded = c.lifted.threaded;
+        if (optimize)
+            options.vector_bytes = flag_tree_loop_vectorize && optimize > 2 ? unsigned(constant_lower_bound(GET_MODE_SIZE(targetm.vectorize.preferred_simd_mode(DFmode)))) : 8;
+        options.trace = owner.settings.dump_directory.empty() ? nullptr : &trace;
+        return options;
+    }
+
+    candidate examine(const span &blocks, edge way_in, location_t location)
+    {
+        candidate c = {blocks, way_in, location, lift_span(owner, shape, blocks), nullptr};
+        if (c.lifted.function) {
+            region_options options = options_for(c);
+            c.plan = region_plan(c.lifted.function, &options);
+        }
+        return c;
+    }
+
+    template <typename Test> span span_of(edge entry, Test belongs) const
+    {
+        span found = {entry, {}};
+        std::copy_if(shape.order.begin() + ptrdiff_t(shape.position[entry->dest->index]), shape.order.end(), std::back_inserter(found.blocks), belongs);
+        return found;
+    }
+
+    void examine_loop(class loop *l, std::vector<candidate> &viable)
+    {
+        edge entry = loop_preheader_edge(l);
+        if (is_guarded_already(loop_location(l)))
+            return;
+        candidate c = examine(span_of(entry, [l](basic_block block) { return flow_bb_inside_loop_p(l, block); }), entry, loop_location(l));
+        if (c.is_viable()) {
+            viable.push_back(c);
+        } else if (c.plan && !c.plan->obstacle) {
+            take_verdicts(c);
+            remark_on_all(l, "host loop: it has no effect");
+        } else {
+            const char *obstacle = c.plan ? c.plan->obstacle : c.lifted.obstacle;
+            remarks[{l->num, false}] = {c.location, false, std::string("host loop: ") + obstacle};
+            choose_within(l);
+        }
+    }
+
+    void examine_construct(edge to_copy, edge to_construct, std::vector<candidate> &viable)
+    {
+        if (!single_pred_p(to_copy->dest))
+            return;
+        span copy = span_of(to_copy, [to_copy](basic_block block) { return dominated_by_p(CDI_DOMINATORS, block, to_copy->dest); });
+        std::vector<class loop *> loops;
+        for (basic_block block : copy.blocks) {
+            in_serial_copy[block->index] = true;
+            if (block == block->loop_father->header)
+                loops.push_back(block->loop_father);
+        }
+        if (loops.empty())
+            return;
+        candidate c = examine(copy, to_construct, loop_location(loops[0]));
+        c.lifted.threaded = is_threaded(to_copy->src);
+        if (c.is_viable()) {
+            c.plan->options.threaded = c.lifted.threaded;
+            viable.push_back(c);
+        } else if (c.plan && !c.plan->obstacle) {
+            take_verdicts(c);
+        } else {
+            for (class loop *l : loops)
+                remark_on_all(l, std::string("host loop: ") + (c.plan ? c.plan->obstacle : c.lifted.obstacle));
+        }
+        /* A `simd` construct's own loop stays in this function, and has been dealt with. */
+        for (basic_block block : shape.order)
+            if (single_pred_p(to_construct->dest) && dominated_by_p(CDI_DOMINATORS, block, to_construct->dest))
+                in_serial_copy[block->index] = true;
+    }
+
+    static bool is_threaded(basic_block marker_block)
+    {
+        gimple *marker = SSA_NAME_DEF_STMT(gimple_cond_lhs(gsi_stmt(gsi_last_nondebug_bb(marker_block))));
+        return integer_onep(gimple_call_arg(marker, 0));
+    }
+
+    /* At link time, a loop that has a guard from compile time needs no second one. */
+    bool is_guarded_already(location_t location) const
+    {
+        ir_place place = place_of(location);
+        for (cgraph_edge *call = cgraph_node::get(cfun->decl)->callees; in_lto_p && call; call = call->next_callee) {
+            ir_place other = place_of(gimple_location(call->call_stmt));
+            if (is_generated(call->callee->decl) && other.line == place.line && other.file && place.file && !strcmp(other.file, place.file))
+                return true;
+        }
+        return false;
+    }
+
+    /* The two, and everything on a way from one to the other, if the first always comes first. */
+    bool join(const candidate &first, const candidate &second, span *joined) const
+    {
+        basic_block start = first.way_in == first.blocks.entry ? first.way_in->dest : nullptr;
+        if (!start || !dominated_by_p(CDI_DOMINATORS, second.way_in->src, start) || second.way_in != second.blocks.entry)
+            return false;
+        std::set<basic_block> blocks(first.blocks.blocks.begin(), first.blocks.blocks.end());
+        blocks.insert(second.blocks.blocks.begin(), second.blocks.blocks.end());
+        for (std::vector<basic_block> pending = {second.way_in->src}; !pending.empty();) {
+            basic_block block = pending.back();
+            pending.pop_back();
+            if (blocks.insert(block).second)
+                for (edge way : block->preds)
+                    pending.push_back(way->src);
+        }
+        *joined = span_of(first.way_in, [&blocks](basic_block block) { return blocks.count(block) != 0; });
+        return joined->blocks.size() == blocks.size();
+    }
+
+    /* Consecutive regions become one, so that their arrays stay on the device in between. The
+     * longest run is tried first, since it usually works and each try plans its nests afresh. */
+    void choose_runs(const std::vector<candidate> &viable, size_t first, size_t end)
+    {
+        if (end - first == 1)
+            chosen.push_back(viable[first]);
+        if (end - first <= 1)
+            return;
+        span joined;
+        if (join(viable[first], viable[end - 1], &joined) && covers(joined, viable, first, end)) {
+            candidate run = examine(joined, viable[first].way_in, viable[first].location);
+            if (run.is_viable()) {
+                chosen.push_back(run);
+                return;
+            }
+        }
+        size_t cut = first + 1;
+        while (cut + 1 < end && join(viable[cut - 1], viable[cut], &joined) && examine(joined, viable[cut - 1].way_in, viable[cut - 1].location).is_viable())
+            cut++;
+        choose_runs(viable, first, cut);
+        choose_runs(viable, cut, end);
+    }
+
+    static bool covers(const span &joined, const std::vector<candidate> &viable, size_t first, size_t end)
+    {
+        for (size_t i = 0; i < viable.size(); i++)
+            if ((std::find(joined.blocks.begin(), joined.blocks.end(), viable[i].blocks.blocks[0]) != joined.blocks.end()) != (i >= first && i < end))
+                return false;
+        return true;
+    }
+
+    void choose_within(class loop *outer)
+    {
+        std::vector<candidate> viable;
+        size_t chosen_inside = chosen.size();
+        for (basic_block block : shape.order) {
+            class loop *l = block->loop_father;
+            edge to_copy, to_construct;
+            if (in_serial_copy[block->index])
+                continue;
+            if (block == l->header && loop_outer(l) == outer)
+                examine_loop(l, viable);
+            else if (l == outer && find_serial_copy(block, &to_copy, &to_construct))
+                examine_construct(to_copy, to_construct, viable);
+            /* A run must not swallow a loop that has regions of its own. */
+            if (chosen.size() != chosen_inside) {
+                choose_runs(viable, 0, viable.size());
+                viable.clear();
+                chosen_inside = chosen.size();
+            }
+        }
+        choose_runs(viable, 0, viable.size());
+    }
+
+    void take_verdicts(const candidate &c)
+    {
+        LIST_EACH(verdict, v, c.plan->verdicts) {
+            const source_loop &source = owner.loops[v->loop];
+            if (source.function == cfun->decl)
+                remarks[{source.number, v->offloaded}] = {source.location, v->offloaded, v->remark};
+        }
+    }
+
+    void remark_on_all(class loop *l, const std::string &text)
+    {
+        if (loop_outer(l))
+            remarks.insert({{l->num, false}, {loop_location(l), false, text}});
+        for (class loop *inner = l->inner; inner; inner = inner->next)
+            remark_on_all(inner, text);
+    }
+
+    void print_remarks() const
+    {
+        std::vector<remark> sorted;
+        sorted.reserve(remarks.size());
+        for (const auto &entry : remarks)
+            sorted.push_back(entry.second);
+        std::stable_sort(sorted.begin(), sorted.end(), [](const remark &x, const remark &y) { return LOCATION_LINE(x.location) < LOCATION_LINE(y.location); });
+        for (const remark &r : sorted)
+            if (dump_enabled_p())
+                dump_printf_loc(r.offloaded ? MSG_OPTIMIZED_LOCATIONS : MSG_MISSED_OPTIMIZATION, dump_user_location_t::from_location_t(r.location), "gpuloop: %s\n", r.text.c_str());
+    }
+
+    unit &owner;
+    const function_shape shape;
+    text trace;
+    std::vector<bool> in_serial_copy;
+    std::vector<candidate> chosen;
+    std::map<std::pair<int, bool>, remark> remarks; /* by loop number and kind */
+};
+
+} // namespace
+
+std::vector<guard> choose_regions(unit &owner, ir_symbol *connector)
+{
+    loop_optimizer_init(LOOPS_NORMAL);
+    calculate_dominance_info(CDI_DOMINATORS);
+    std::vector<guard> guards = chooser(owner).choose(connector);
+    loop_optimizer_finalize();
+    free_dominance_info(CDI_DOMINATORS);
+    return guards;
+}

@@ -1,0 +1,10 @@
+/* Chooses cfun's regions, outermost first, and words a remark for each of its loops. */
+#ifndef GPULOOP_GCC_CHOOSE_H
+#define GPULOOP_GCC_CHOOSE_H
+
+#include "plugin/gcc/guard.h"
+
+/* Changes nothing but to give loops preheaders. Dumps go where the options say. */
+std::vector<guard> choose_regions(unit &owner, ir_symbol *connector);
+
+#endif

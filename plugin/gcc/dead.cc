@@ -1,0 +1,76 @@
+#include "plugin/gcc/dead.h"
+
+namespace
+{
+
+class use_checker
+{
+  public:
+    use_checker(const function_shape &shape, const span &blocks)
+        : shape(shape), inside(blocks.blocks.begin(), blocks.blocks.end()), start(shape.position[blocks.entry->dest->index])
+    {
+    }
+
+    /* Whether the pointer, and every one made from it, is used only to reach memory before or
+     * within the span, in comparisons, and by free. */
+    bool ends_with_span(tree pointer)
+    {
+        if (!seen.insert(pointer).second)
+            return true;
+        imm_use_iterator uses;
+        use_operand_p use;
+        FOR_EACH_IMM_USE_FAST(use, uses, pointer)
+            if (!is_harmless(USE_STMT(use), pointer))
+                return false;
+        return true;
+    }
+
+  private:
+    bool is_harmless(gimple *user, tree pointer)
+    {
+        if (is_gimple_debug(user) || gimple_code(user) == GIMPLE_COND || gimple_call_builtin_p(user, BUILT_IN_FREE))
+            return true;
+        bool in_time = inside.count(gimple_bb(user)) || shape.position[gimple_bb(user)->index] < start;
+        tree target = gimple_get_lhs(user);
+        if (gimple_code(user) == GIMPLE_PHI)
+            return ends_with_span(target);
+        if (gimple_call_builtin_p(user, BUILT_IN_MEMSET) || gimple_call_builtin_p(user, BUILT_IN_MEMCPY))
+            return in_time && !target;
+        if (!is_gimple_assign(user))
+            return false;
+        if (gimple_store_p(user) || gimple_assign_load_p(user))
+            return in_time && gimple_assign_rhs1(user) != pointer;
+        if (POINTER_TYPE_P(TREE_TYPE(target)))
+            return ends_with_span(target);
+        return TREE_CODE_CLASS(gimple_assign_rhs_code(user)) == tcc_comparison;
+    }
+
+    const function_shape &shape;
+    const std::set<basic_block> inside;
+    const size_t start;
+    std::set<tree> seen;
+};
+
+gimple *allocation_of(tree input)
+{
+    if (TREE_CODE(input) != SSA_NAME)
+        return nullptr;
+    gimple *definition = SSA_NAME_DEF_STMT(input);
+    if (gimple_assign_ssa_name_copy_p(definition))
+        return allocation_of(gimple_assign_rhs1(definition));
+    bool allocates = gimple_call_builtin_p(definition, BUILT_IN_MALLOC) || gimple_call_builtin_p(definition, BUILT_IN_CALLOC);
+    return allocates ? definition : nullptr;
+}
+
+} // namespace
+
+const bool *find_dead_inputs(unit &owner, const function_shape &shape, const span &blocks, const lifted_span &lifted)
+{
+    bool *dead = ARENA_NEW(owner.pool, bool, lifted.inputs.size());
+    class loop *around = find_common_loop(blocks.entry->src->loop_father, blocks.entry->dest->loop_father);
+    /* In a loop, the next iteration could reach the block again, by code that stands earlier. */
+    for (size_t i = 0; i < lifted.inputs.size() && !loop_outer(around) && !(blocks.entry->src->flags & BB_IRREDUCIBLE_LOOP); i++)
+        if (gimple *allocation = allocation_of(lifted.inputs[i]))
+            dead[i] = use_checker(shape, blocks).ends_with_span(gimple_call_lhs(allocation));
+    return dead;
+}

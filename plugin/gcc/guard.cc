@@ -1,0 +1,166 @@
+/*      if (guard(inputs)) {
+ *          exit = driver(inputs, outputs);
+ *          if (exit == 1) { new definitions of the live values; goto where exit 0 leads; }
+ *          ...
+ *      }
+ *      the original, untouched
+ */
+#include "plugin/gcc/guard.h"
+
+#include "plugin/gcc/emit.h"
+
+namespace
+{
+
+/* A second definition of an SSA name, to be registered once all statements exist. */
+struct redefinition {
+    tree name;
+    gimple *statement;
+};
+
+class guard_builder
+{
+  public:
+    guard_builder(unit &owner, const guard &g) : owner(owner), g(g), location(quiet_location(g.location)) {}
+
+    void build(std::vector<redefinition> &redefinitions)
+    {
+        basic_block test = split_edge(g.way_in);
+        edge to_original = single_succ_edge(test);
+        basic_block original = split_edge(to_original);
+        tree worth = add_call(test, g.code.guard, NULL_TREE);
+        basic_block current = branch_off(test, NE_EXPR, worth, boolean_false_node, profile_probability::very_unlikely());
+
+        tree outputs = create_tmp_var(build_array_type_nelts(uint64_type_node, g.lifted.function->outputs.count), "gpuloop_outputs");
+        TREE_ADDRESSABLE(outputs) = 1;
+        tree exit_number = add_call(current, g.code.driver, outputs);
+        for (size_t k = 0; k < g.lifted.exits.size(); k++) {
+            basic_block next = new_block(current);
+            make_single_succ_edge(current, next, EDGE_FALLTHRU);
+            tree number = build_int_cst(TREE_TYPE(exit_number), int64_t(k) + 1);
+            basic_block done = branch_off(current, EQ_EXPR, exit_number, number, profile_probability::even());
+            add_outputs(done, outputs, redefinitions);
+            make_single_succ_edge(done, split_edge(g.lifted.exits[k]), EDGE_FALLTHRU);
+            current = next;
+        }
+        make_single_succ_edge(current, original, EDGE_FALLTHRU);
+    }
+
+  private:
+    void add(basic_block block, gimple_seq statements) const
+    {
+        gimple_seq_set_location(statements, location);
+        gimple_stmt_iterator end = gsi_last_bb(block);
+        gsi_insert_seq_after(&end, statements, GSI_NEW_STMT);
+    }
+
+    tree add_value(basic_block block, tree expression) const
+    {
+        tree name = make_ssa_name(TREE_TYPE(expression));
+        add(block, gimple_build_assign(name, expression));
+        return name;
+    }
+
+    tree add_conversion(basic_block block, tree type, tree v) const
+    {
+        gimple_seq statements = nullptr;
+        v = gimple_convert(&statements, type, v);
+        add(block, statements);
+        return v;
+    }
+
+    static basic_block new_block(basic_block after)
+    {
+        basic_block block = create_empty_bb(after);
+        add_bb_to_loop(block, after->loop_father);
+        block->count = after->count;
+        return block;
+    }
+
+    /* Ends `block` with a test; its one successor becomes the false side. Returns the true side. */
+    basic_block branch_off(basic_block block, tree_code code, tree x, tree y, profile_probability chance) const
+    {
+        add(block, gimple_build_cond(code, x, y, NULL_TREE, NULL_TREE));
+        edge no = single_succ_edge(block), yes = make_edge(block, new_block(block), EDGE_TRUE_VALUE);
+        no->flags = EDGE_FALSE_VALUE;
+        no->probability = chance.invert();
+        yes->probability = chance;
+        yes->dest->count = yes->count();
+        return yes->dest;
+    }
+
+    tree add_call(basic_block block, const ir_symbol *symbol, tree outputs)
+    {
+        tree function = emit_symbol(owner, symbol, cfun->decl, location);
+        std::vector<bool> used(symbol->function->inputs.count);
+        IR_EACH(node, symbol->function->body)
+            if (node->op == IR_INPUT)
+                used[size_t(node->imm)] = true;
+        auto_vec<tree> arguments;
+        for (tree input : g.lifted.inputs) {
+            tree type = tree_type(symbol->function->inputs.items[arguments.length()]);
+            if (!used[arguments.length()]) {
+                arguments.safe_push(build_zero_cst(type));
+                continue;
+            }
+            if (TREE_CODE(input) == ADDR_EXPR) {
+                TREE_ADDRESSABLE(TREE_OPERAND(input, 0)) = 1;
+                input = build_fold_addr_expr(TREE_OPERAND(input, 0));
+            } else if (TREE_CODE(input) != SSA_NAME) {
+                input = add_value(block, unshare_expr(input));
+            }
+            arguments.safe_push(add_conversion(block, type, input));
+        }
+        if (outputs)
+            arguments.safe_push(build_fold_addr_expr(outputs));
+        gcall *call = gimple_build_call_vec(function, arguments);
+        tree returned = make_ssa_name(TREE_TYPE(TREE_TYPE(function)));
+        gimple_call_set_lhs(call, returned);
+        gimple_call_set_nothrow(call, true);
+        add(block, call);
+        return returned;
+    }
+
+    void add_outputs(basic_block block, tree outputs, std::vector<redefinition> &redefinitions) const
+    {
+        int64_t offset_bytes = 0;
+        auto next = [&](tree type) {
+            tree any = build_pointer_type_for_mode(char_type_node, ptr_mode, true);
+            tree slot = build2(MEM_REF, type, build_fold_addr_expr(outputs), build_int_cst(any, offset_bytes));
+            offset_bytes += 8;
+            return add_value(block, slot);
+        };
+        for (tree name : g.lifted.outputs) {
+            tree type = TREE_TYPE(name), fresh = make_ssa_name(type);
+            gimple *statement;
+            if (TREE_CODE(type) == COMPLEX_TYPE) {
+                tree real = next(TREE_TYPE(type));
+                statement = gimple_build_assign(fresh, COMPLEX_EXPR, real, next(TREE_TYPE(type)));
+            } else {
+                statement = gimple_build_assign(fresh, next(type));
+            }
+            add(block, statement);
+            redefinitions.push_back({name, statement});
+        }
+    }
+
+    unit &owner;
+    const guard &g;
+    const location_t location;
+};
+
+} // namespace
+
+void insert_guards(unit &owner, const std::vector<guard> &guards)
+{
+    std::vector<redefinition> redefinitions;
+    for (const guard &g : guards)
+        guard_builder(owner, g).build(redefinitions);
+    for (const redefinition &again : redefinitions) {
+        tree placeholder = gimple_assign_lhs(again.statement);
+        create_new_def_for(again.name, again.statement, nullptr);
+        SSA_NAME_DEF_STMT(placeholder) = nullptr;
+        release_ssa_name(placeholder);
+    }
+    mark_virtual_operands_for_renaming(cfun);
+}

@@ -1,0 +1,22 @@
+/* OpenMP constructs, which GCC outlines long before the main pass sees them. An early pass gives
+ * each a serial copy behind a marker,
+ *
+ *     if (marker(is threaded)) { the loops without their directives } else { the construct }
+ *
+ * so that the copy can be lifted like any loop. The guard goes in front of the construct, and the
+ * copy is then deleted. */
+#ifndef GPULOOP_GCC_OPENMP_H
+#define GPULOOP_GCC_OPENMP_H
+
+#include "plugin/gcc/gcc.h"
+
+/* To run before "omplower". */
+opt_pass *make_openmp_pass();
+
+bool is_serial_marker(tree function);
+/* If `block` ends by testing a marker, its two ways on. */
+bool find_serial_copy(basic_block block, edge *to_copy, edge *to_construct);
+/* Makes every marker in cfun false; returns whether there was one. */
+bool drop_serial_copies();
+
+#endif

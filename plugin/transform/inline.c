@@ -1,0 +1,75 @@
+#include "plugin/transform/transform.h"
+
+enum {
+    /* In nodes. A whole ray tracer or solver step takes a few thousand. */
+    HOST_BUDGET = 12000,
+    NEST_BUDGET = IR_MAX_NODES / 2,
+    MAX_CALL_DEPTH = 48,
+    MAX_RECURSION_DEPTH = 6
+};
+
+struct inliner {
+    struct ir_rewriter rw;
+    const struct inliner *caller;
+    struct ir_node **args;
+    bool unfolds_recursion;
+};
+
+static bool calls_itself(const struct ir_function *function)
+{
+    IR_EACH_DEEP(node, function->body)
+        if (node->op == IR_CALL && node->args[0]->op == IR_SYMBOL && node->args[0]->symbol->function == function)
+            return true;
+    return false;
+}
+
+static bool may_inline(const struct inliner *s, const struct ir_function *callee)
+{
+    uint32_t depth = 0, active = 0;
+    for (const struct inliner *frame = s; frame; frame = frame->caller, depth++)
+        active += frame->rw.from == callee;
+    uint32_t budget = s->unfolds_recursion ? NEST_BUDGET : HOST_BUDGET;
+    if (depth > MAX_CALL_DEPTH || s->rw.to->function->node_count + callee->node_count > budget)
+        return false;
+    return s->unfolds_recursion ? active < MAX_RECURSION_DEPTH : !active && !calls_itself(callee);
+}
+
+static bool inline_node(struct ir_rewriter *rw, struct ir_node *node)
+{
+    struct inliner *s = (struct inliner *)rw;
+    if (node->op == IR_INPUT && s->caller) {
+        rw->map[node->id] = s->args[node->imm];
+        return true;
+    }
+    struct ir_function *callee = node->op == IR_CALL ? ir_callee(node) : NULL;
+    if (!callee || !may_inline(s, callee))
+        return false;
+    struct ir_node **args = ARENA_NEW(callee->arena, struct ir_node *, node->arg_count);
+    for (uint32_t i = 1; i < node->arg_count; i++)
+        args[i - 1] = ir_convert(rw->to, callee->inputs.items[i - 1], ir_mapped(rw, node->args[i]));
+    if (s->unfolds_recursion && transform_recursion(rw->to, callee, args, &rw->map[node->id]))
+        return true;
+    struct inliner frame = {ir_rewriter(callee, rw->to, inline_node), s, args, s->unfolds_recursion};
+    ir_rewrite_nodes(&frame.rw, callee->body->first, NULL);
+    if (node->type != IR_VOID)
+        rw->map[node->id] = ir_mapped(&frame.rw, callee->outputs.items[0]);
+    return true;
+}
+
+static struct ir_function *inline_calls(struct ir_function *function, bool unfolds_recursion)
+{
+    if (!ir_contains(function->body, IR_CALL))
+        return function;
+    struct inliner s = {ir_rewriter_new(function, false, inline_node), NULL, NULL, unfolds_recursion};
+    return ir_rewrite(&s.rw);
+}
+
+struct ir_function *transform_inline(struct ir_function *function)
+{
+    return inline_calls(function, false);
+}
+
+struct ir_function *transform_inline_all(struct ir_function *function)
+{
+    return inline_calls(function, true);
+}
