@@ -138,6 +138,14 @@ bool engine_read_status(struct run *run, struct gpuloop_status *status, uint64_t
     return result == DEVICE_OK;
 }
 
+uint32_t engine_real_fault(struct run *run, uint32_t fault)
+{
+    if (!run_take_underflow(run, fault))
+        return fault;
+    device_fill(unit_main()->device, (struct device_span){unit_main()->status, 0, sizeof fault}, 0);
+    return 0;
+}
+
 static bool await_kernels(struct run *run)
 {
     struct gpuloop_status status;
@@ -145,6 +153,7 @@ static bool await_kernels(struct run *run)
         return true;
     if (!engine_read_status(run, &status, sizeof status.fault))
         return false;
+    status.fault = engine_real_fault(run, status.fault);
     if (status.fault)
         recover_from_late_fault(run, status.fault);
     return !status.fault;

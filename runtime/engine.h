@@ -34,6 +34,9 @@ void engine_abandon(struct run *run);
  * caller, who must clear or recover from them. */
 bool engine_read_status(struct run *run, struct gpuloop_status *status, uint64_t size_bytes);
 
+/* Returns what remains of a fault just read, once a mere underflow has been dealt with. */
+uint32_t engine_real_fault(struct run *run, uint32_t fault);
+
 /* Makes sure that no kernel so far has faulted. */
 bool engine_settle(struct run *run);
 

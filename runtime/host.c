@@ -85,7 +85,10 @@ static bool journal_twin(const struct job *job, struct slice slice)
 static bool synchronise(const struct job *job)
 {
     struct run *run = job->run;
-    if (job_has(job, GPULOOP_NEST_SYNC) && !engine_settle(run))
+    /* What the twin puts in errno must come after what earlier kernels owe it. */
+    bool in_order =
+        job_has(job, GPULOOP_NEST_SYNC | GPULOOP_NEST_FAULTS) || !job->nest->kernels.count;
+    if (in_order && !engine_settle(run))
         return false;
     if (!journal_empty(&engine.journal) && !journal_large(&engine.journal) && can_journal(job) &&
         fetch_footprint(job) && engine.mirror.dirty.count)

@@ -266,6 +266,9 @@ static enum round await_round(struct attempt *attempt, bool may_retry)
             return ROUND_MISSED;
         }
     }
+    /* A search also runs iterations that the original never reaches. */
+    if (!job_has(job, GPULOOP_NEST_SEARCH))
+        status.fault = engine_real_fault(run, status.fault);
     if (status.fault) {
         offload_blame(job, status.fault);
         engine_recover(run, status.fault == GPULOOP_FAULT_CONFLICT ? "conflict" : "fault");

@@ -28,6 +28,13 @@ void run_setback(struct run *run, const char *reason)
     run->setback = true;
 }
 
+bool run_take_underflow(struct run *run, uint32_t fault)
+{
+    if (fault == GPULOOP_FAULT_UNDERFLOW)
+        run->program.error = ERANGE;
+    return fault == GPULOOP_FAULT_UNDERFLOW;
+}
+
 void run_detail(struct run *run, const char *format, ...)
 {
     if (!settings.logging || run->detail[0])

@@ -51,6 +51,9 @@ void run_explain(struct run *run, const char *reason);
 /* The same for a failed guard, a fault or an error, which the policy hears of at the end. */
 void run_setback(struct run *run, const char *reason);
 
+/* If `fault` is only an underflow, sets the program's errno and returns true. */
+bool run_take_underflow(struct run *run, uint32_t fault);
+
 /* Gives the log a sentence, unless it has one for this run. */
 void run_detail(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -49,6 +49,7 @@ struct stream {
     uint64_t issued, retired;
     int64_t done; /* iterations before this have reached the host */
     bool found;   /* a search has ended */
+    bool underflowed;
     const char *failure;
 
     size_t member_count;
@@ -268,7 +269,7 @@ static void disband(struct stream *stream)
             device_buffer_free(device, lane->status);
         }
         /* Slices that were never awaited may have left a fault or an error behind. */
-        if (stream->failure || stream->issued != stream->retired) {
+        if (stream->failure || stream->underflowed || stream->issued != stream->retired) {
             if (device_finish(device) != DEVICE_OK)
                 device_recover(device);
             unit_reset_status(member->unit);
@@ -348,7 +349,9 @@ static bool retire_oldest(struct stream *stream)
         return fail_on(stream, lane->member);
     totals->compute_s += clock_s() - start_s;
     totals->bus.bytes_from_device += from.size_bytes;
-    if (status.fault) {
+    if (!job_has(job, GPULOOP_NEST_SEARCH) && run_take_underflow(job->run, status.fault)) {
+        stream->underflowed = true;
+    } else if (status.fault) {
         offload_blame(job, status.fault);
         return fail(stream, "fault");
     }

@@ -13,7 +13,8 @@ TWIN(checked, out[i] += 1; if (out[i] == p) errno = EDOM)
 static const struct loop loops[] = {
     [SHIFT] = {USE_READ, USE_FILL, 0, "OUT(i) = IN(i) + p;", false},
     [BUMP_EVEN] = {USE_NONE, USE_UPDATE, 0, "if (i % 2 == 0) OUT(i) += p;", false},
-    [CHECKED] = {USE_NONE, USE_UPDATE, GPULOOP_NEST_FAULTS, "if (++OUT(i) == p) FAULT(1)", false},
+    [CHECKED] = {USE_NONE, USE_UPDATE, GPULOOP_NEST_FAULTS,
+                 "if (++OUT(i) == p) FAULT(1) if (p == -2) FAULT(8)", false},
     [ON_HOST] = {USE_READ, USE_FILL, 0, NULL, false},
     [UPDATE_ON_HOST] = {USE_NONE, USE_UPDATE, 0, NULL, false}};
 
@@ -61,6 +62,19 @@ static void replays_leave_gaps_alone(void)
     launch(CHECKED, checked, N, NULL, b, 2);
     api->end(&run);
     CHECK(is_sequence(a, N, 7, 0) && is_sequence(b, N, 2, 0) && twin_iterations > N);
+}
+
+static void underflow_only_sets_errno(void)
+{
+    fill_sequence(a, N, 1);
+    begin(&region);
+    errno = 0;
+    launch(CHECKED, checked, N, NULL, a, -2);
+    CHECK(api->load(&run, (uintptr_t)&errno, sizeof errno) == ERANGE);
+    api->store(&run, (uintptr_t)&errno, sizeof errno, 0);
+    launch(CHECKED, checked, N, NULL, a, -1);
+    api->end(&run);
+    CHECK(errno == 0 && is_sequence(a, N, 2, 1) && twin_iterations == 0);
 }
 
 static void growing_windows_merge(void)
@@ -132,6 +146,7 @@ int main(void)
     time_loop_moves_each_array_once();
     gaps_keep_what_others_wrote();
     replays_leave_gaps_alone();
+    underflow_only_sets_errno();
     growing_windows_merge();
     mixed_steps(-1);
     mixed_steps(35);
