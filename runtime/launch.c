@@ -202,7 +202,7 @@ static struct policy_launch describe(const struct job *job, enum policy_readines
             !span_empty(view->window))
             continue;
         uint64_t size_bytes = min_u64(expr_amount(job->values[view->array->accesses]), 1 << 27) *
-                              max_u64(view->array->element_bytes, 1);
+                              max_u64(view->array->element_bytes, view->array->granule_bytes);
         sizes.footprint_bytes += size_bytes;
         sizes.upload_bytes += size_bytes;
         sizes.download_bytes += view->written ? size_bytes : 0;
