@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -249,4 +250,23 @@ void cache_store(const char *directory, struct cache_key key, struct cache_binar
         (!write_entry(file, key, binary) || renameat(folder, aside, folder, name) != 0))
         unlinkat(folder, aside, 0);
     close(folder);
+}
+
+void cache_evict(const char *directory, struct cache_key key)
+{
+    int folder = open_program_folder(directory, key, false);
+    if (folder < 0)
+        return;
+    char name[NAME_BYTES];
+    name_file(name, key.device);
+    unlinkat(folder, name, 0);
+    close(folder);
+}
+
+int cache_lock(const char *directory, struct cache_key key, bool exclusive)
+{
+    int folder = open_program_folder(directory, key, exclusive);
+    if (folder >= 0)
+        flock(folder, exclusive ? LOCK_EX : LOCK_SH);
+    return folder;
 }

@@ -34,4 +34,11 @@ struct cache_binary cache_load(const char *directory, struct cache_key key);
 /* Does nothing if it cannot. */
 void cache_store(const char *directory, struct cache_key key, struct cache_binary binary);
 
+/* Removes the binary. Safe in a handler of SIGABRT. */
+void cache_evict(const char *directory, struct cache_key key);
+
+/* Waits for the program's lock, which several may hold unless it is `exclusive`. Returns a
+ * descriptor to close, or -1 where there is no cache to lock. */
+int cache_lock(const char *directory, struct cache_key key, bool exclusive);
+
 #endif

@@ -4,9 +4,11 @@
 #include "runtime/device/wait.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_BUILDS_AT_ONCE = 4 };
 
@@ -35,6 +37,20 @@ void builder_add_text(struct builder *builder, const unsigned char *bytes, size_
     builder->text_bytes += size_bytes;
 }
 
+/* The cached binary that this thread is handing to the driver. */
+static _Thread_local struct loading {
+    const char *directory;
+    struct cache_key key;
+} loading;
+
+/* A driver may abort on a binary that it wrote itself. That must cost one run, not every run. */
+static void evict_and_abort(int signal_number)
+{
+    if (loading.directory)
+        cache_evict(loading.directory, loading.key);
+    (void)raise(signal_number);
+}
+
 static cl_program build_from_cache(const struct session *session, struct cache_key key)
 {
     const struct opencl *cl = &session->cl;
@@ -42,6 +58,9 @@ static cl_program build_from_cache(const struct session *session, struct cache_k
     if (!binary.bytes)
         return NULL;
     const unsigned char *bytes = binary.bytes;
+    loading = (struct loading){session->shared->cache_directory, key};
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = evict_and_abort, .sa_flags = SA_RESETHAND},
+              NULL);
     cl_program program = cl->CreateProgramWithBinary(session->context, 1, &session->device,
                                                      &binary.size_bytes, &bytes, NULL, NULL);
     if (program &&
@@ -49,6 +68,7 @@ static cl_program build_from_cache(const struct session *session, struct cache_k
         cl->ReleaseProgram(program);
         program = NULL;
     }
+    loading.directory = NULL;
     free(binary.bytes);
     return program;
 }
@@ -118,14 +138,22 @@ static void *run_build(void *argument)
     struct program_status *status = &session->shared->programs[build->program];
     struct cache_key key = {build->text + strlen(build->text) + 1, build->text, session->info};
 
+    /* One process builds while the others wait for its binary. Besides saving work, that keeps PoCL
+     * from packing another process's half-written files into the binary. */
     double start_s = wait_now_s();
-    cl_program built = build_from_cache(session, key);
-    if (!built) {
-        while (sem_wait(&builder->turns) != 0)
-            continue;
-        start_s = wait_now_s();
-        built = build_from_source(session, key, status->log);
-        sem_post(&builder->turns);
+    cl_program built = NULL;
+    for (int pass = 0; pass < 2 && !built; pass++) {
+        int lock = cache_lock(session->shared->cache_directory, key, pass == 1);
+        built = build_from_cache(session, key);
+        if (!built && pass == 1) {
+            while (sem_wait(&builder->turns) != 0)
+                continue;
+            start_s = wait_now_s();
+            built = build_from_source(session, key, status->log);
+            sem_post(&builder->turns);
+        }
+        if (lock >= 0)
+            close(lock);
     }
     status->build_s = wait_now_s() - start_s;
     publish(builder, build->program, built);
