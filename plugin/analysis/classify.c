@@ -89,7 +89,7 @@ static ir_nodes tight_loops(const struct plan *plan, const bool *slice)
 static bool only_reduces(const struct plan *plan, const struct ir_node *loop, const bool *slice)
 {
     IR_EACH(mu, loop) {
-        bool is_shared = mu->op != IR_MU || !slice[mu->id];
+        bool is_shared = mu->op != IR_MU || !slice[mu->id] || loop == plan->loop;
         LIST_EACH(struct reduction, r, plan->reductions)
             is_shared |= r->chain[mu->id] && (r->kind != REDUCTION_FLAG || (mu->args[0]->op == IR_MU && r->chain[mu->args[0]->id] && mu->args[0]->args[1] == mu));
         if (!is_shared)

@@ -51,7 +51,7 @@ static const bool *chain_of(const struct finder *f, const struct ir_node *mu)
 
 static uint32_t chain_operands(const struct reduction *r, const struct ir_node *node)
 {
-    uint32_t count = 0;
+    uint32_t count = node == r->mu; /* whose first value is the one from the iteration before */
     for (uint32_t i = 0; i < node->arg_count; i++)
         count += carries_through(node, i) && r->chain[node->args[i]->id];
     return count;

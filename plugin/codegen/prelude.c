@@ -11,7 +11,7 @@ static void print_miss(struct text *out)
              "void gl_miss(__global struct gl_status *status, int array, long at, int size)\n{\n"
              "    volatile __global long *missed = status->missed[array];\n"
              "    if (at < GL_PEEK_LONG(&missed[0]))\n        atom_min(&missed[0], at);\n"
-             "    if (at > GL_PEEK_LONG(&missed[1]) - size)\n        atom_max(&missed[1], (long)((ulong)at + size));\n"
+             "    if ((long)((ulong)at + size) > GL_PEEK_LONG(&missed[1]))\n        atom_max(&missed[1], (long)((ulong)at + size));\n"
              "    gl_fault(status, at & (size - 1) ? %d : %d);\n}\n",
              GPULOOP_FAULT_TRAP, GPULOOP_FAULT_MISS);
 }

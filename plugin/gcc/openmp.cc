@@ -5,6 +5,26 @@ namespace
 
 const char *const marker_name = "gpuloop.serial";
 
+/* By directive: where each of its loops stands, which gimplification forgets. */
+std::map<location_t, std::vector<location_t>> loop_locations;
+
+tree note_loops(tree *node, int *, void *)
+{
+    if ((TREE_CODE(*node) == OMP_FOR || TREE_CODE(*node) == OMP_SIMD) && OMP_FOR_COND(*node)) {
+        std::vector<location_t> &locations = loop_locations[LOCATION_LOCUS(EXPR_LOCATION(*node))];
+        locations.clear();
+        for (int i = 0; i < TREE_VEC_LENGTH(OMP_FOR_COND(*node)); i++)
+            locations.push_back(EXPR_LOCATION(TREE_VEC_ELT(OMP_FOR_COND(*node), i)));
+    }
+    return NULL_TREE;
+}
+
+location_t location_of_loop(const gimple *directive, size_t index)
+{
+    const std::vector<location_t> &locations = loop_locations[LOCATION_LOCUS(gimple_location(directive))];
+    return index < locations.size() && locations[index] ? locations[index] : gimple_location(directive);
+}
+
 /* Rewrites a copy of a construct as one thread would run it. */
 class serialiser
 {
@@ -65,7 +85,7 @@ class serialiser
                 understood = false;
                 return body;
             }
-            location_t location = i && EXPR_HAS_LOCATION(step) ? EXPR_LOCATION(step) : gimple_location(directive);
+            location_t location = location_of_loop(directive, i);
             tree top = create_artificial_label(location), go = create_artificial_label(location), done = create_artificial_label(location);
             gimple_seq before = nullptr, after = nullptr;
             gimple_seq_add_stmt(&before, gimple_build_assign(index, first));
@@ -223,6 +243,12 @@ bool calls_marker(const gimple *statement)
 }
 
 } // namespace
+
+void note_openmp_loops(void *function, void *)
+{
+    if ((flag_openmp || flag_openmp_simd) && lang_GNU_C())
+        walk_tree_without_duplicates(&DECL_SAVED_TREE(static_cast<tree>(function)), note_loops, nullptr);
+}
 
 opt_pass *make_openmp_pass()
 {

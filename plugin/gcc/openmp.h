@@ -10,6 +10,8 @@
 
 #include "plugin/gcc/gcc.h"
 
+/* The callback for PLUGIN_PRE_GENERICIZE. */
+void note_openmp_loops(void *function, void *);
 /* To run before "omplower". */
 opt_pass *make_openmp_pass();
 

@@ -30,6 +30,7 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
     static plugin_info about = {GPULOOP_VERSION, "Runs loop nests on the GPU; see -fplugin-arg-gpuloop-help"};
     register_callback(info->base_name, PLUGIN_INFO, nullptr, &about);
 
+    register_callback(info->base_name, PLUGIN_PRE_GENERICIZE, note_openmp_loops, nullptr);
     /* The last point at which a loop under a directive is still a loop. */
     add_pass(info->base_name, make_openmp_pass(), PASS_POS_INSERT_BEFORE, "omplower");
     /* Every body is in SSA form here, even at -O0, and loops still have their source shape. */

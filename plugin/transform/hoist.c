@@ -30,8 +30,14 @@ static bool makes_a_cell(const struct ir_function *nest, const struct ir_node *l
     struct ir_node *address = load->args[0];
     if (address->parent != nest->body || is_stored_to(nest, address))
         return false;
-    return ir_constant_base(address, &offset_bytes)->op != IR_ADD ||
-           (!ir_type_is_float(load->type) && !root_is_written(root_of(address), nest->body));
+    bool is_field = ir_constant_base(address, &offset_bytes)->op != IR_ADD;
+    if (!root_is_written(root_of(address), nest->body))
+        return is_field || !ir_type_is_float(load->type);
+    /* A struct may hold both a bound and the array that is written, but then the bound comes first. */
+    IR_EACH_DEEP(node, nest->body)
+        if (node == load || (ir_is_write(node) && root_of(node->args[0]) == root_of(address)))
+            return node == load && is_field && !ir_type_is_float(load->type);
+    return false;
 }
 
 /* The invariant tests on the way to here, such as that an optional struct is there. */

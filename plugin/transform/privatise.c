@@ -149,6 +149,12 @@ static bool is_affinely_indexed(const struct ir_node *node, const struct ir_node
     return false;
 }
 
+/* In `count[x]++` the old contents plainly matter. Otherwise the kernel will tell. */
+static bool reads_old_contents(const struct privatiser *s, const struct ir_node *access, const struct ir_node *first_store)
+{
+    return access->id < first_store->id && (access->op != IR_LOAD || !s->root->object_bytes || access->args[0] == first_store->args[0]);
+}
+
 static bool plan_copy(struct privatiser *s, const struct ir_node *first)
 {
     struct ir_node *top = transform_top_loop(s->rw.from);
@@ -156,7 +162,7 @@ static bool plan_copy(struct privatiser *s, const struct ir_node *first)
     s->element_bytes = ir_type_bytes(ir_access_type(first));
     s->size_bytes = s->root->object_bytes ? s->root->object_bytes : MAX_PRIVATE_BYTES;
     IR_EACH_DEEP(node, top) {
-        if (reaches(s, node) && (node->id < first->id || node->op == IR_ATOMIC || ir_type_bytes(ir_access_type(node)) != s->element_bytes ||
+        if (reaches(s, node) && (reads_old_contents(s, node, first) || node->op == IR_ATOMIC || ir_type_bytes(ir_access_type(node)) != s->element_bytes ||
                                  is_affinely_indexed(node->args[0], top, 12)))
             return false;
         is_read |= reaches(s, node) && node->op == IR_LOAD;
