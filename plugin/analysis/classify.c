@@ -7,6 +7,8 @@
 enum {
     /* An inner loop this short, such as one over x, y and z, is better unrolled in the kernel. */
     MAX_UNROLLED_TRIPS = 8,
+    /* Nor is one over a lattice's directions worth computing its surroundings twice for. */
+    MAX_UNDISTRIBUTED_TRIPS = 32,
     MAX_SKEW = 2
 };
 
@@ -189,8 +191,11 @@ ir_nodes classify_statements(const struct plan *plan)
 static bool writes_in_kernel_loop(const struct plan *plan, const struct kernel_plan *kernel)
 {
     IR_EACH_DEEP(node, plan->loop)
-        if (ir_is_write(node) && plan->accesses->of[node->id] && ir_index_of(&kernel->grid, node->parent) < 0)
-            return true;
+        for (const struct ir_node *loop = node->parent; ir_is_write(node) && plan->accesses->of[node->id] && loop->parent; loop = loop->parent) {
+            const struct ir_node *count = ir_loop_count(loop);
+            if (ir_index_of(&kernel->grid, loop) < 0 && !(count && count->op == IR_CONST && count->imm <= MAX_UNDISTRIBUTED_TRIPS))
+                return true;
+        }
     return false;
 }
 

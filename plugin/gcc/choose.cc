@@ -15,11 +15,19 @@ struct candidate {
     lifted_span lifted;
     region *plan;
 
+    /* A call of a function that has regions of its own. It only counts as part of a run. */
+    bool is_call() const
+    {
+        return !plan && !lifted.obstacle;
+    }
+
     bool is_viable() const
     {
         return plan && plan->parallel_nests && !plan->obstacle;
     }
 };
+
+typedef std::map<basic_block, location_t> call_blocks;
 
 struct remark {
     location_t location;
@@ -30,7 +38,7 @@ struct remark {
 class chooser
 {
   public:
-    explicit chooser(unit &owner) : owner(owner), trace(text_new(owner.pool)), in_serial_copy(last_basic_block_for_fn(cfun)) {}
+    chooser(unit &owner, const call_blocks &calls) : owner(owner), calls(calls), trace(text_new(owner.pool)), in_serial_copy(last_basic_block_for_fn(cfun)) {}
 
     std::vector<guard> choose(ir_symbol *connector)
     {
@@ -172,7 +180,7 @@ class chooser
      * longest run is tried first, since it usually works and each try plans its nests afresh. */
     void choose_runs(const std::vector<candidate> &viable, size_t first, size_t end)
     {
-        if (end - first == 1)
+        if (end - first == 1 && !viable[first].is_call())
             chosen.push_back(viable[first]);
         if (end - first <= 1)
             return;
@@ -212,6 +220,8 @@ class chooser
                 examine_loop(l, viable);
             else if (l == outer && find_serial_copy(block, &to_copy, &to_construct))
                 examine_construct(to_copy, to_construct, viable);
+            else if (l == outer && calls.count(block))
+                viable.push_back({{single_pred_edge(block), {block}}, single_pred_edge(block), calls.at(block), {}, nullptr});
             /* A run must not swallow a loop that has regions of its own. */
             if (chosen.size() != chosen_inside) {
                 choose_runs(viable, 0, viable.size());
@@ -252,6 +262,7 @@ class chooser
     }
 
     unit &owner;
+    const call_blocks &calls;
     const function_shape shape;
     text trace;
     std::vector<bool> in_serial_copy;
@@ -259,13 +270,40 @@ class chooser
     std::map<std::pair<int, bool>, remark> remarks; /* by loop number and kind */
 };
 
+/* Gives each call of an offloading function a block of its own, with edges that no other region
+ * can share, so that a run can start or end with it. */
+call_blocks isolate_calls(const std::set<tree> &offloading)
+{
+    std::vector<gcall *> found;
+    basic_block block;
+    FOR_EACH_BB_FN(block, cfun)
+        for (gimple_stmt_iterator it = gsi_start_bb(block); !gsi_end_p(it); gsi_next(&it)) {
+            gcall *call = dyn_cast<gcall *>(gsi_stmt(it));
+            if (call && offloading.count(gimple_call_fndecl(call)) && !stmt_ends_bb_p(call))
+                found.push_back(call);
+        }
+    call_blocks calls;
+    if (found.size() + number_of_loops(cfun) <= 2)
+        return calls;
+    for (gcall *call : found) {
+        gimple_stmt_iterator before = gsi_for_stmt(call);
+        gsi_prev(&before);
+        bool is_first = gsi_end_p(before) || gimple_code(gsi_stmt(before)) == GIMPLE_LABEL;
+        block = (is_first ? split_block_after_labels(gimple_bb(call)) : split_block(gimple_bb(call), gsi_stmt(before)))->dest;
+        split_block(block, call);
+        calls[block] = LOCATION_LOCUS(gimple_location(call));
+    }
+    return calls;
+}
+
 } // namespace
 
-std::vector<guard> choose_regions(unit &owner, ir_symbol *connector)
+std::vector<guard> choose_regions(unit &owner, ir_symbol *connector, const std::set<tree> &offloading)
 {
     loop_optimizer_init(LOOPS_NORMAL);
+    call_blocks calls = isolate_calls(offloading);
     calculate_dominance_info(CDI_DOMINATORS);
-    std::vector<guard> guards = chooser(owner).choose(connector);
+    std::vector<guard> guards = chooser(owner, calls).choose(connector);
     loop_optimizer_finalize();
     free_dominance_info(CDI_DOMINATORS);
     return guards;

@@ -4,7 +4,8 @@
 
 #include "plugin/gcc/guard.h"
 
-/* Changes nothing but to give loops preheaders. Dumps go where the options say. */
-std::vector<guard> choose_regions(unit &owner, ir_symbol *connector);
+/* Changes nothing but to split blocks. `offloading` has the functions that are known to reach a
+ * region. Dumps go where the options say. */
+std::vector<guard> choose_regions(unit &owner, ir_symbol *connector, const std::set<tree> &offloading);
 
 #endif

@@ -13,35 +13,53 @@ class use_checker
 
     /* Whether the pointer, and every one made from it, is used only to reach memory before or
      * within the span, in comparisons, and by free. */
-    bool ends_with_span(tree pointer)
+    bool ends_with_span(tree pointer, bool in_callee)
     {
         if (!seen.insert(pointer).second)
             return true;
         imm_use_iterator uses;
         use_operand_p use;
         FOR_EACH_IMM_USE_FAST(use, uses, pointer)
-            if (!is_harmless(USE_STMT(use), pointer))
+            if (!is_harmless(USE_STMT(use), pointer, in_callee))
                 return false;
         return true;
     }
 
   private:
-    bool is_harmless(gimple *user, tree pointer)
+    bool callee_keeps_nothing(const gcall *call, tree pointer)
+    {
+        cgraph_node *node = gimple_call_fndecl(call) ? cgraph_node::get(gimple_call_fndecl(call)) : nullptr;
+        if (!node || !node->has_gimple_body_p() || node->get_availability() <= AVAIL_INTERPOSABLE || !node->get_fun() || !gimple_in_ssa_p(node->get_fun()))
+            return false;
+        tree parameter = DECL_ARGUMENTS(node->decl);
+        for (unsigned i = 0; i < gimple_call_num_args(call); i++, parameter = DECL_CHAIN(parameter)) {
+            if (!parameter || (gimple_call_arg(call, i) == pointer && !is_gimple_reg(parameter)))
+                return false;
+            tree received = gimple_call_arg(call, i) == pointer ? ssa_default_def(node->get_fun(), parameter) : NULL_TREE;
+            if (received && !ends_with_span(received, true))
+                return false;
+        }
+        return true;
+    }
+
+    bool is_harmless(gimple *user, tree pointer, bool in_callee)
     {
         if (is_gimple_debug(user) || gimple_code(user) == GIMPLE_COND || gimple_call_builtin_p(user, BUILT_IN_FREE))
             return true;
-        bool in_time = inside.count(gimple_bb(user)) || shape.position[gimple_bb(user)->index] < start;
+        bool in_time = in_callee || inside.count(gimple_bb(user)) || shape.position[gimple_bb(user)->index] < start;
         tree target = gimple_get_lhs(user);
         if (gimple_code(user) == GIMPLE_PHI)
-            return ends_with_span(target);
+            return ends_with_span(target, in_callee);
         if (gimple_call_builtin_p(user, BUILT_IN_MEMSET) || gimple_call_builtin_p(user, BUILT_IN_MEMCPY))
             return in_time && !target;
+        if (is_gimple_call(user))
+            return in_time && callee_keeps_nothing(as_a<gcall *>(user), pointer);
         if (!is_gimple_assign(user))
             return false;
         if (gimple_store_p(user) || gimple_assign_load_p(user))
             return in_time && gimple_assign_rhs1(user) != pointer;
         if (POINTER_TYPE_P(TREE_TYPE(target)))
-            return ends_with_span(target);
+            return ends_with_span(target, in_callee);
         return TREE_CODE_CLASS(gimple_assign_rhs_code(user)) == tcc_comparison;
     }
 
@@ -71,6 +89,6 @@ const bool *find_dead_inputs(unit &owner, const function_shape &shape, const spa
     /* In a loop, the next iteration could reach the block again, by code that stands earlier. */
     for (size_t i = 0; i < lifted.inputs.size() && !loop_outer(around) && !(blocks.entry->src->flags & BB_IRREDUCIBLE_LOOP); i++)
         if (gimple *allocation = allocation_of(lifted.inputs[i]))
-            dead[i] = use_checker(shape, blocks).ends_with_span(gimple_call_lhs(allocation));
+            dead[i] = use_checker(shape, blocks).ends_with_span(gimple_call_lhs(allocation), false);
     return dead;
 }

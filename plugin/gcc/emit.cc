@@ -305,8 +305,9 @@ tree declare_function(const unit &owner, const ir_symbol &symbol, tree like, loc
     }
     mark_generated(decl);
     /* Link time recognises a driver by its declaration, which a clone would not have. */
-    if (!function.is_small)
-        DECL_ATTRIBUTES(decl) = tree_cons(get_identifier("noclone"), NULL_TREE, DECL_ATTRIBUTES(decl));
+    for (const char *attribute : {"noclone", "noinline"})
+        if (!function.is_small)
+            DECL_ATTRIBUTES(decl) = tree_cons(get_identifier(attribute), NULL_TREE, DECL_ATTRIBUTES(decl));
     return decl;
 }
 

@@ -12,6 +12,8 @@
 namespace
 {
 
+const HOST_WIDE_INT max_copied_bytes = 128;
+
 /* A second definition of an SSA name, to be registered once all statements exist. */
 struct redefinition {
     tree name;
@@ -40,6 +42,8 @@ class guard_builder
             tree number = build_int_cst(TREE_TYPE(exit_number), int64_t(k) + 1);
             basic_block done = branch_off(current, EQ_EXPR, exit_number, number, profile_probability::even());
             add_outputs(done, outputs, redefinitions);
+            for (const auto &loan : lent)
+                add_copy(done, loan.first, loan.second);
             make_single_succ_edge(done, split_edge(g.lifted.exits[k]), EDGE_FALLTHRU);
             current = next;
         }
@@ -89,6 +93,26 @@ class guard_builder
         return yes->dest;
     }
 
+    /* A small struct whose address is never taken may live in registers, and should go on doing so
+     * in the original. So the generated code gets a copy. */
+    tree lend(basic_block block, tree variable)
+    {
+        HOST_WIDE_INT size_bytes = int_size_in_bytes(TREE_TYPE(variable));
+        if (!TREE_ADDRESSABLE(variable) && size_bytes >= 0 && size_bytes <= max_copied_bytes) {
+            tree copy = create_tmp_var(TYPE_MAIN_VARIANT(TREE_TYPE(variable)));
+            add_copy(block, copy, variable);
+            lent.emplace_back(variable, copy);
+            variable = copy;
+        }
+        TREE_ADDRESSABLE(variable) = 1;
+        return build_fold_addr_expr(variable);
+    }
+
+    void add_copy(basic_block block, tree to, tree from) const
+    {
+        add(block, gimple_build_assign(to, is_gimple_reg_type(TREE_TYPE(from)) ? add_value(block, from) : from));
+    }
+
     tree add_call(basic_block block, const ir_symbol *symbol, tree outputs)
     {
         tree function = emit_symbol(owner, symbol, cfun->decl, location);
@@ -97,6 +121,7 @@ class guard_builder
             if (node->op == IR_INPUT)
                 used[size_t(node->imm)] = true;
         auto_vec<tree> arguments;
+        lent.clear();
         for (tree input : g.lifted.inputs) {
             tree type = tree_type(symbol->function->inputs.items[arguments.length()]);
             if (!used[arguments.length()]) {
@@ -104,8 +129,7 @@ class guard_builder
                 continue;
             }
             if (TREE_CODE(input) == ADDR_EXPR) {
-                TREE_ADDRESSABLE(TREE_OPERAND(input, 0)) = 1;
-                input = build_fold_addr_expr(TREE_OPERAND(input, 0));
+                input = lend(block, TREE_OPERAND(input, 0));
             } else if (TREE_CODE(input) != SSA_NAME) {
                 input = add_value(block, unshare_expr(input));
             }
@@ -147,6 +171,7 @@ class guard_builder
     unit &owner;
     const guard &g;
     const location_t location;
+    std::vector<std::pair<tree, tree>> lent; /* by the last call: each variable, and its copy */
 };
 
 } // namespace

@@ -19,6 +19,45 @@ bool is_candidate(tree function)
     return is_written_in_c(function) && !is_generated(function) && !DECL_EXTERNAL(function) && !strstr(IDENTIFIER_POINTER(DECL_NAME(function)), "._omp_fn");
 }
 
+/* Plans callees first, so that a caller knows which of its calls lead to regions. */
+class planner
+{
+  public:
+    planner(unit &owner, const std::vector<cgraph_node *> &nodes)
+        : owner(owner), connector(region_connector(owner.pool, owner.settings.runtime_path.c_str())), unvisited(nodes.begin(), nodes.end())
+    {
+    }
+
+    void visit(cgraph_node *node, unsigned depth = 0)
+    {
+        if (depth > max_call_depth || !unvisited.erase(node) || !is_candidate(node->decl))
+            return;
+        bool offloads = false;
+        for (cgraph_edge *call = node->callees; call; call = call->next_callee) {
+            visit(call->callee, depth + 1);
+            offloads |= offloading.count(call->callee->decl) != 0;
+        }
+        if (offloads || number_of_loops(node->get_fun()) > 1) {
+            push_cfun(node->get_fun());
+            guards[node] = choose_regions(owner, connector, offloading);
+            pop_cfun();
+            offloads |= !guards[node].empty();
+        }
+        if (offloads)
+            offloading.insert(node->decl);
+    }
+
+    std::map<cgraph_node *, std::vector<guard>> guards;
+
+  private:
+    static const unsigned max_call_depth = 200;
+
+    unit &owner;
+    ir_symbol *const connector;
+    std::set<cgraph_node *> unvisited;
+    std::set<tree> offloading;
+};
+
 void update_function(cgraph_node *node)
 {
     free_dominance_info(CDI_DOMINATORS);
@@ -71,18 +110,12 @@ class offload_pass : public simple_ipa_opt_pass
         nodes.erase(std::remove_if(nodes.begin(), nodes.end(), [](cgraph_node *each) { return !each->get_fun() || !gimple_in_ssa_p(each->get_fun()); }), nodes.end());
 
         unit owner(settings);
-        ir_symbol *connector = region_connector(owner.pool, settings.runtime_path.c_str());
-        std::map<cgraph_node *, std::vector<guard>> guards;
-        for (cgraph_node *each : nodes) {
-            if (!is_candidate(each->decl) || number_of_loops(each->get_fun()) <= 1)
-                continue;
-            push_cfun(each->get_fun());
-            guards[each] = choose_regions(owner, connector);
-            pop_cfun();
-        }
+        planner plans(owner, nodes);
         for (cgraph_node *each : nodes)
-            if (guards.count(each) || flag_openmp || flag_openmp_simd)
-                change(owner, each, guards[each]);
+            plans.visit(each);
+        for (cgraph_node *each : nodes)
+            if (plans.guards.count(each) || flag_openmp || flag_openmp_simd)
+                change(owner, each, plans.guards[each]);
         return 0;
     }
 
