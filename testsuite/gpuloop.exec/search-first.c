@@ -1,0 +1,56 @@
+// A loop that only looks for its first match is a search; one that also writes is not.
+#include "test.h"
+
+enum { N = 50021 };
+
+OPAQUE static int by_break(int n, const int *a, int key)
+{
+    int i;
+    for (i = 0; i < n; i++) // { dg-offload }
+        if (a[i] == key)
+            break;
+    return i;
+}
+
+OPAQUE static const int *by_return(const int *a, const int *end, int key)
+{
+    for (; a < end; a++) // { dg-offload }
+        if (*a == key)
+            return a;
+    return NULL;
+}
+
+// Iterations after the match would divide by zero.
+OPAQUE static int divisor(int n, const int *a, int of)
+{
+    for (int i = 0; i < n; i++) // { dg-offload }
+        if (of % a[i] == 0)
+            return i;
+    return -1;
+}
+
+OPAQUE static void copy_until(int n, const int *a, int key, int *out)
+{
+    for (int i = 0; i < n; i++) { // { dg-serial }
+        if (a[i] == key)
+            break;
+        out[i] = a[i];
+    }
+}
+
+int main(void)
+{
+    static int a[N], out[N];
+    fill_ints(a, N, 1000, 2000);
+    a[0] = 1001;
+    a[30000] = a[30001] = a[45000] = 7;
+    a[40000] = 0;
+    a[N - 1] = 9;
+    printf("%d %d %d %d\n", by_break(N, a, 7), by_break(N, a, 8), by_break(N, a, 9),
+           by_break(N, a, 1001));
+    printf("%td %d\n", by_return(a, a + N, 7) - a, by_return(a, a + N, 8) == NULL);
+    printf("%d\n", divisor(N, a, 49));
+    copy_until(N, a, 7, out);
+    print_checksum("out", out, sizeof out);
+    return 0;
+}
