@@ -51,6 +51,7 @@ libplanner_la_SOURCES = \
 	transform/privatise.c \
 	transform/promote.c \
 	transform/recursion.c \
+	transform/sink.c \
 	transform/transform.h \
 	codegen/combine.c \
 	codegen/connect.c \
@@ -64,6 +65,7 @@ libplanner_la_SOURCES = \
 	codegen/exprs.c \
 	codegen/exprs.h \
 	codegen/footprint.c \
+	codegen/guess.c \
 	codegen/kernel.c \
 	codegen/layout.c \
 	codegen/names.c \

@@ -134,7 +134,7 @@ struct gpuloop_array {
      * least `element_bytes` plus the sum of (count - 1) * |stride| over the axes before it. */
     struct gpuloop_list shape; /* gpuloop_axis */
     uint32_t element_bytes;
-    /* If fill_bytes > 0, the nest never reads the array, and certainly writes fill_bytes at
+    /* If fill_bytes > 0, the nest certainly writes, before it reads any of them, fill_bytes at
      * root + fill_start + every combination of steps along `fill`. If these tile one range
      * without gaps, that range needs no upload. */
     uint32_t fill_bytes;

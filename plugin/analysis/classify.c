@@ -183,7 +183,7 @@ ir_nodes classify_statements(const struct plan *plan)
 {
     ir_nodes roots = {0};
     IR_EACH_DEEP(node, plan->loop)
-        if ((ir_is_write(node) && plan->accesses->of[node->id]) || node->op == IR_FAULT || (node->op == IR_MU && node->parent == plan->loop))
+        if ((ir_is_write(node) && ir_base(node->args[0])->op != IR_LOCAL) || node->op == IR_FAULT || (node->op == IR_MU && node->parent == plan->loop))
             LIST_PUSH(plan->nest->arena, roots, node);
     return roots;
 }
@@ -344,6 +344,31 @@ static struct plan whole_in_one_kernel(const struct ir_function *nest, enum kern
 struct plan classify_as_serial(const struct ir_function *nest)
 {
     return whole_in_one_kernel(nest, KERNEL_SERIAL);
+}
+
+bool classify_has_serial_inner_loop(const struct ir_function *nest)
+{
+    struct plan plan = plan_new(nest);
+    struct dependences *dependences = dependences_new(plan.accesses);
+    bool *inside = IR_TABLE(nest, bool), found = false, may_wave = !has_mu(plan.loop, ir_liveness(nest)) && (write_indices(&plan, ir_liveness(nest)) & 2);
+    IR_EACH(loop, plan.loop) {
+        if (!may_wave || found || loop->op != IR_LOOP || !loop->counter)
+            continue;
+        IR_EACH_DEEP(node, plan.loop)
+            inside[node->id] = ir_is_inside(node, loop);
+        found = dependence_carried(dependences, inside, loop, true);
+    }
+    dependences_free(dependences);
+    return found;
+}
+
+bool classify_as_wavefront(const struct ir_function *nest, struct plan *plan)
+{
+    *plan = plan_new(nest);
+    struct classifier c = {plan, dependences_new(plan->accesses), NULL};
+    bool planned = plan_wavefront(&c);
+    dependences_free(c.dependences);
+    return planned;
 }
 
 const char *classify_nest(const struct ir_function *nest, enum gpuloop_fp fp, struct plan *plan)

@@ -33,6 +33,11 @@ struct plan {
 
 /* Plans a nest whose loop is counted. Returns null, or why the loop must stay on the host. */
 const char *classify_nest(const struct ir_function *nest, enum gpuloop_fp fp, struct plan *plan);
+/* Whether a loop directly inside the nest's carries a dependence too, so that a host loop around
+ * it would gain nothing. */
+bool classify_has_serial_inner_loop(const struct ir_function *nest);
+/* Plans a nest as a wavefront or not at all. */
+bool classify_as_wavefront(const struct ir_function *nest, struct plan *plan);
 /* The plan that runs it in one work-item. */
 struct plan classify_as_serial(const struct ir_function *nest);
 

@@ -105,7 +105,7 @@ static bool can_be_distributed(const struct plan *plan)
         if (r->kind == REDUCTION_SCAN)
             return false;
     IR_EACH_DEEP(node, plan->loop)
-        if (node->op == IR_STORE && node->imm == IR_LAST_ONLY)
+        if (node->op == IR_STORE && (node->imm == IR_LAST_ONLY || (!plan->accesses->of[node->id] && ir_base(node->args[0])->op != IR_LOCAL)))
             return false;
     return true;
 }

@@ -142,7 +142,7 @@ static bool only_faults(const struct finder *f, const ir_nodes *lookers)
 {
     const bool *dependent = dependents_of(f, lookers);
     IR_EACH_DEEP(node, f->loop)
-        if (dependent[node->id] && node->op != IR_FAULT && !ir_is_pure(node))
+        if (dependent[node->id] && !(node->op == IR_FAULT && node->part == IR_ZERO_TEST) && (!ir_is_pure(node) || node->op == IR_MATH))
             return false;
     return true;
 }
@@ -169,12 +169,15 @@ static bool only_assigns(const struct finder *f, const struct reduction *r)
     return true;
 }
 
-/* Whether what depends on a running value neither reaches memory nor ends the nest. */
-static bool stays_private(const struct finder *f, const bool *dependent)
+/* Whether what depends on a running value neither reaches memory nor ends the nest. A work-item's
+ * own best is never better than the true one, so it misses no fault under `improves`. */
+static bool stays_private(const struct finder *f, const bool *dependent, const struct ir_node *improves)
 {
-    IR_EACH_DEEP(node, f->loop)
-        if (dependent[node->id] && (ir_is_write(node) || (node->op == IR_EXIT && node->parent == f->loop)))
+    IR_EACH_DEEP(node, f->loop) {
+        bool may_miss = node->op == IR_FAULT && !(improves && ir_implies(node->pred, improves));
+        if (dependent[node->id] && (ir_is_write(node) || may_miss || (node->op == IR_EXIT && node->parent == f->loop)))
             return false;
+    }
     return true;
 }
 
@@ -209,7 +212,7 @@ static bool match_best(const struct finder *f, struct reduction *r, const ir_nod
             return false;
         }
     }
-    return found && stays_private(f, dependent);
+    return found && stays_private(f, dependent, takes_new_if_true ? r->choice->args[0] : NULL);
 }
 
 /* Whether two chains make the same choices in the same places. */
@@ -302,7 +305,7 @@ static bool match_flag(const struct finder *f, struct reduction *r)
         if (other->op == IR_MU && other != r->mu && dependent[other->id])
             return false;
     r->chain = dependent;
-    return stays_private(f, dependent);
+    return stays_private(f, dependent, NULL);
 }
 
 static bool classify(const struct finder *f, struct reduction *r)

@@ -109,7 +109,7 @@ const char *print_element(struct printer *p, const struct ir_node *node, const c
     enum ir_scalar type = ir_access_type(node);
     if (access) {
         const char *pointer = print_pointer(p, access->array, type);
-        return FORMAT("%s[%s]", pointer, access->is_affine ? print_subscript(p, access) : FORMAT("%s >> %d", at, __builtin_ctz(access->size_bytes)));
+        return FORMAT("%s[%s]", pointer, access->is_affine ? print_subscript(p, access) : FORMAT("(%s) >> %d", at ? at : print_offset(p, access), __builtin_ctz(access->size_bytes)));
     }
     const struct ir_node *local = root_of(node->args[0]);
     const char *offset = print_distance(p, node->args[0], local), *name = print_name(p, local);

@@ -16,16 +16,37 @@ void nest_add_check(struct nest *nest, gpuloop_ref holds, const char *reason)
     LIST_PUSH(nest->ranges.exprs->arena, nest->checks, (struct described_check){holds, reason});
 }
 
-static void check_needs(struct nest *nest, const struct poly *p, const struct ir_node *place)
+static void check_fits(struct nest *nest, struct interval range, enum ir_scalar type, const struct ir_node *place)
 {
     struct exprs *e = nest->ranges.exprs;
-    LIST_EACH(struct poly_need, need, p->needs) {
-        struct interval range = range_of(&nest->ranges, need->value, place);
-        gpuloop_ref room = expr_with_const(e, GPULOOP_EXPR_SUB, range.lo, ir_type_min(need->type));
-        if (ir_type_max(need->type) != INT64_MAX)
-            room = expr_binary(e, GPULOOP_EXPR_MIN, room, expr_binary(e, GPULOOP_EXPR_SUB, expr_const(e, ir_type_max(need->type)), range.hi));
-        nest_add_check(nest, expr_select(e, range_liveness(&nest->ranges, place), room, expr_const(e, 0)), "wrap");
+    gpuloop_ref room = expr_with_const(e, GPULOOP_EXPR_SUB, range.lo, ir_type_min(type));
+    if (ir_type_max(type) != INT64_MAX)
+        room = expr_binary(e, GPULOOP_EXPR_MIN, room, expr_binary(e, GPULOOP_EXPR_SUB, expr_const(e, ir_type_max(type)), range.hi));
+    nest_add_check(nest, expr_select(e, range_liveness(&nest->ranges, place), room, expr_const(e, 0)), "wrap");
+}
+
+static void check_needs(struct nest *nest, const struct poly *p, const struct ir_node *place)
+{
+    LIST_EACH(struct poly_need, need, p->needs)
+        check_fits(nest, range_of(&nest->ranges, need->value, place), need->type, place);
+}
+
+/* A read needs no check in the kernel if the guard can vouch for its guessed range. Only ints are
+ * trusted to fit: unsigned subscripts wrap on purpose, and would fail the guard every time. */
+static bool check_guess(struct nest *nest, const struct access *access, const struct guess *guess)
+{
+    struct interval *ranges = ARENA_NEW(nest->ranges.exprs->arena, struct interval, guess->needs.count);
+    bool is_sound = guess->quality >= GUESS_SOUND && !guess->rests_on_data && !access->array->is_written;
+    LIST_EACH(struct poly_term, term, access->offset->terms)
+        is_sound &= term->coefficient % access->size_bytes == 0;
+    for (uint32_t i = 0; is_sound && i < guess->needs.count; i++) {
+        struct guess inner = range_guess(&nest->ranges, guess->needs.items[i].value, access->node);
+        is_sound = inner.quality >= GUESS_SOUND && guess->needs.items[i].type == IR_I32;
+        ranges[i] = inner.range;
     }
+    for (uint32_t i = 0; is_sound && i < guess->needs.count; i++)
+        check_fits(nest, ranges[i], IR_I32, access->node);
+    return is_sound;
 }
 
 static void widen_reach(struct nest *nest, gpuloop_ref size)
@@ -111,6 +132,7 @@ static void describe_access(struct nest *nest, const struct access *access, stru
     const struct ir_node *node = access->node, *root = access->array->root;
     struct gpuloop_range range = {.live = range_liveness(&nest->ranges, node)};
     struct interval bytes;
+    struct guess guess = access->is_affine || access->array->is_wild ? (struct guess){0} : range_guess(&nest->ranges, access->offset, node);
     range.flags = (node->op != IR_STORE ? GPULOOP_RANGE_READ : 0) | (node->op != IR_LOAD ? GPULOOP_RANGE_WRITE : 0);
     nest->bounds_checks[node->id] = CHECK_ALWAYS;
     if (access->is_affine) {
@@ -120,7 +142,13 @@ static void describe_access(struct nest *nest, const struct access *access, stru
         nest->bounds_checks[node->id] = certain ? CHECK_NEVER : CHECK_IF_CLIPPED;
         check_needs(nest, access->offset, node);
         check_reach(nest, access);
-    } else if (!access->array->is_wild && range_guess(&nest->ranges, access->offset, node, &bytes)) {
+    } else if (guess.quality != GUESS_NONE && check_guess(nest, access, &guess)) {
+        bool certain = guess.quality == GUESS_EXACT && is_certain(nest, node);
+        bytes = guess.range;
+        range.flags |= certain ? GPULOOP_RANGE_CERTAIN : 0;
+        nest->bounds_checks[node->id] = certain ? CHECK_NEVER : CHECK_IF_CLIPPED;
+    } else if (guess.quality != GUESS_NONE) {
+        bytes = guess.range;
         range.flags |= GPULOOP_RANGE_HINT;
     } else if (root->object_bytes) {
         bytes = (struct interval){expr_const(e, 0), expr_const(e, (int64_t)root->object_bytes - access->size_bytes)};
@@ -131,7 +159,7 @@ static void describe_access(struct nest *nest, const struct access *access, stru
     }
     range.lo = bytes.lo;
     range.hi = expr_with_const(e, GPULOOP_EXPR_ADD, bytes.hi, access->size_bytes);
-    if (root->object_bytes && !(range.flags & GPULOOP_RANGE_CERTAIN) && !access->is_affine) {
+    if (root->object_bytes && (range.flags & GPULOOP_RANGE_HINT)) {
         range.lo = expr_with_const(e, GPULOOP_EXPR_MAX, range.lo, 0);
         range.hi = expr_with_const(e, GPULOOP_EXPR_MIN, range.hi, (int64_t)root->object_bytes);
     }
@@ -171,6 +199,18 @@ static bool always_stores(const struct nest *nest, const struct array *array, co
             LIST_PUSH(nest->ranges.exprs->arena, paths, (*other)->node->pred);
     struct ir_node probe = {.parent = store->node->parent};
     return ir_covers_all(&paths) && is_certain(nest, &probe);
+}
+
+/* Whether the first kernel that touches the array only stores to it. */
+static bool starts_unread(const struct array *array)
+{
+    const struct ir_node *kernel = array->accesses.items[0]->node;
+    while (kernel->parent->parent)
+        kernel = kernel->parent;
+    LIST_EACH(struct access *, access, array->accesses)
+        if ((*access)->node->op != IR_STORE && ir_is_inside((*access)->node, kernel))
+            return false;
+    return true;
 }
 
 /* Stores side by side, such as a struct's fields, fill one larger element. */
@@ -215,13 +255,18 @@ static void describe_fill(struct nest *nest, const struct array *source, struct 
 }
 
 /* In place: every iteration touches one and the same element of both. */
-static bool may_equal(const struct array *x, const struct array *y)
+static bool may_equal(struct polys *polys, const struct array *x, const struct array *y)
 {
     const struct access *first = x->accesses.items[0];
     for (uint32_t side = 0; side < 2; side++)
         LIST_EACH(struct access *, access, (side ? y : x)->accesses)
             if (!(*access)->is_affine || ir_access_type((*access)->node) != ir_access_type(first->node) || !poly_equal((*access)->offset, first->offset) ||
                 (*access)->node->parent != first->node->parent)
+                return false;
+    /* The dependence test may have relied on a store's predicate, which reads need not share. */
+    for (uint32_t side = 0; side < 2; side++)
+        LIST_EACH(struct access *, access, (side ? y : x)->accesses)
+            if (ir_is_write((*access)->node) && access_domain(polys, (*access)->node).count != access_domain(polys, &(struct ir_node){.parent = first->node->parent}).count)
                 return false;
     return x != y && (x->is_written || y->is_written) && !x->is_atomic && !y->is_atomic;
 }
@@ -234,13 +279,14 @@ static void describe_array(struct nest *nest, const struct array *source)
     enum ir_scalar type = ir_access_type(source->accesses.items[0]->node);
     *record = (struct gpuloop_array){.root = source->is_wild ? expr_const(e, 0) : expr_value(e, source->root), .alignment_bytes = 1, .granule_bytes = 8, .accesses = expr_const(e, 0)};
     record->float_bytes = ir_type_is_float(type) ? ir_type_bytes(type) : 0;
-    record->flags = (source->is_read ? GPULOOP_ARRAY_READ : 0) | (source->is_written ? GPULOOP_ARRAY_WRITE : 0) | (source->is_irregular ? GPULOOP_ARRAY_IRREGULAR : 0) |
+    record->flags = (source->is_read ? GPULOOP_ARRAY_READ : 0) | (source->is_written ? GPULOOP_ARRAY_WRITE : 0) |
                     (source->is_wild ? GPULOOP_ARRAY_WILD | GPULOOP_ARRAY_CAN_CLAIM : 0) | (array_must_claim(source) ? GPULOOP_ARRAY_CAN_CLAIM | GPULOOP_ARRAY_MUST_CLAIM : 0);
     if (nest->schedule.kernels.count > 1 && nest->schedule.kernels.items[0].form != KERNEL_SUMS)
         record->flags &= ~(uint32_t)GPULOOP_ARRAY_CAN_CLAIM;
     LIST_EACH(struct access *, each, source->accesses) {
         const struct access *access = *each;
         describe_access(nest, access, &array);
+        record->flags |= nest->bounds_checks[access->node->id] == CHECK_ALWAYS ? GPULOOP_ARRAY_IRREGULAR : 0;
         record->accesses = expr_binary(e, GPULOOP_EXPR_ADD, record->accesses, nest_iterations_of(nest, access->node->parent));
         record->alignment_bytes = access->size_bytes > record->alignment_bytes ? access->size_bytes : record->alignment_bytes;
         record->float_bytes = ir_access_type(access->node) == type ? record->float_bytes : 0;
@@ -251,10 +297,10 @@ static void describe_array(struct nest *nest, const struct array *source)
     }
     if (source->is_written && !source->is_irregular && nest->schedule.kernels.items[0].form != KERNEL_SERIAL)
         describe_shape(nest, source, &array);
-    if (!source->is_read && !source->is_irregular)
+    if (!source->is_irregular && starts_unread(source))
         describe_fill(nest, source, &array);
     LIST_EACH(struct array *, other, nest->accesses->arrays)
-        record->may_equal |= (uint64_t)(nest->may_alias && may_equal(source, *other)) << (*other)->index;
+        record->may_equal |= (uint64_t)(nest->may_alias && may_equal(nest->ranges.polys, source, *other)) << (*other)->index;
     LIST_PUSH(e->arena, nest->arrays, array);
 }
 

@@ -165,8 +165,8 @@ static void set_flags(struct nest *nest)
             *flags |= node->type == IR_F64 || node->args[i]->type == IR_F64 ? GPULOOP_NEST_DOUBLE : 0;
         *flags |= node->op == IR_FAULT ? GPULOOP_NEST_FAULTS : 0;
     }
-    LIST_EACH(struct array *, array, nest->accesses->arrays)
-        *flags |= (*array)->is_irregular ? GPULOOP_NEST_FAULTS : 0;
+    LIST_EACH(struct described_array, array, nest->arrays)
+        *flags |= array->record.flags & GPULOOP_ARRAY_IRREGULAR ? GPULOOP_NEST_FAULTS : 0;
     enum kernel_form form = nest->schedule.kernels.items[0].form;
     *flags |= (nest->record.results ? GPULOOP_NEST_SYNC : 0) | (form == KERNEL_SERIAL ? GPULOOP_NEST_SERIAL : 0) | (form == KERNEL_SEARCH ? GPULOOP_NEST_SEARCH : 0);
     *flags |= is_sliceable(nest) ? GPULOOP_NEST_SLICEABLE : 0;
@@ -239,7 +239,16 @@ struct nest *nest_plan(const struct ir_function *host, struct ir_node *loop, con
     if (nest->obstacle)
         return nest;
     struct ir_function *function = ir_clean(transform_atomics(transform_privatise(nest->prepared)), true);
-    if (checked(nest, "privatise", function) && !(nest->obstacle = shape_obstacle(function)) && !(nest->obstacle = classify_nest(function, options->fp, &plan)))
+    if (!checked(nest, "privatise", function) || (nest->obstacle = shape_obstacle(function)))
+        return nest;
+    nest->obstacle = classify_nest(function, options->fp, &plan);
+    bool may_sink = nest->obstacle && classify_has_serial_inner_loop(function);
+    for (uint32_t only_first = 0; may_sink && nest->obstacle && only_first < 2; only_first++) {
+        struct ir_function *sunk = transform_sink(function, only_first);
+        if (sunk != function && !ir_verify(sunk) && classify_as_wavefront(sunk, &plan))
+            nest->obstacle = NULL;
+    }
+    if (!nest->obstacle)
         describe(nest, &plan);
     return nest;
 }

@@ -63,7 +63,7 @@ void print_prelude(struct text *out, const struct nest *nest, uint32_t helpers)
             text_add(out, "typedef %s __attribute__((may_alias)) gl_any_%s;\n", print_type(type), print_type(type));
     text_add(out, "\nstruct gl_status {\n    uint fault, unused;\n    ulong results[%d];\n    long missed[%d][2];\n};\n", GPULOOP_MAX_RESULTS, GPULOOP_MAX_ARRAYS);
     text_add(out, "\nvoid gl_fault(__global struct gl_status *status, uint kind)\n{\n"
-                  "    if (!(GL_PEEK((volatile __global uint *)&status->fault) & kind))\n        atomic_or(&status->fault, kind);\n}\n");
+                  "    if (~GL_PEEK((volatile __global uint *)&status->fault) & kind)\n        atomic_or(&status->fault, kind);\n}\n");
     if (helpers & HELPER_POLL)
         text_add(out, "\nbool gl_faulted(__global struct gl_status *status)\n{\n    return GL_PEEK((volatile __global uint *)&status->fault) & ~%dU;\n}\n", GPULOOP_FAULT_UNDERFLOW);
     if (nest->schedule.kernels.items[0].form == KERNEL_SEARCH)

@@ -44,6 +44,7 @@ struct printer {
     struct text prologue, body;
     uint32_t indent;
     uint32_t *helpers;
+    bool survives_garbage;
     bool uses_done; /* the label that a work-item goes to when it gives up */
 };
 

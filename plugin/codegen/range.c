@@ -3,8 +3,6 @@
 #include "plugin/analysis/access.h"
 #include "plugin/ir/predicate.h"
 
-enum { MAX_GUESS_DEPTH = 6 };
-
 /* factor[0] + the sum of factor[depth] * that loop's counter. */
 struct linear {
     gpuloop_ref factor[ACCESS_MAX_DEPTH + 1];
@@ -109,75 +107,4 @@ gpuloop_ref range_liveness(const struct ranges *r, const struct ir_node *node)
         if (!condition->parent->parent)
             live = expr_binary(e, GPULOOP_EXPR_MIN, live, expr_value(e, condition));
     return live;
-}
-
-static bool guess_poly(const struct ranges *r, const struct poly *p, const struct ir_node *place, uint32_t depth, struct interval *guess);
-
-/* Widens `hull` by each arm of a clamp that has an interval, and counts those that have none. */
-static void guess_arms(const struct ranges *r, struct ir_node *node, const struct ir_node *place, uint32_t depth, struct interval *hull, uint32_t counts[2])
-{
-    struct interval arm;
-    if (depth && node->parent->parent && (node->op == IR_SELECT || node->op == IR_MIN || node->op == IR_MAX)) {
-        guess_arms(r, node->args[node->arg_count - 2], place, depth - 1, hull, counts);
-        guess_arms(r, node->args[node->arg_count - 1], place, depth - 1, hull, counts);
-    } else if (depth && guess_poly(r, poly_of(r->polys, node), place, depth - 1, &arm)) {
-        hull->lo = counts[1] ? expr_binary(r->exprs, GPULOOP_EXPR_MIN, hull->lo, arm.lo) : arm.lo;
-        hull->hi = counts[1]++ ? expr_binary(r->exprs, GPULOOP_EXPR_MAX, hull->hi, arm.hi) : arm.hi;
-    } else {
-        counts[0]++;
-    }
-}
-
-static bool guess_atom(const struct ranges *r, struct ir_node *atom, const struct ir_node *place, uint32_t depth, struct interval *guess)
-{
-    struct exprs *e = r->exprs;
-    struct ir_node *right = atom->arg_count == 2 && !atom->args[1]->parent->parent ? atom->args[1] : NULL;
-    uint32_t counts[2] = {0, 0};
-    *guess = (struct interval){expr_const(e, 0), expr_const(e, 0)};
-    if (atom->op == IR_SELECT || atom->op == IR_MIN || atom->op == IR_MAX) {
-        guess_arms(r, atom, place, depth, guess, counts);
-        return counts[1] >= 2 && counts[0] <= 1;
-    }
-    if (right && (atom->op == IR_REM || atom->op == IR_AND)) {
-        guess->hi = expr_with_const(e, GPULOOP_EXPR_SUB, expr_value(e, right), atom->op == IR_REM);
-        return true;
-    }
-    bool shifts = right && atom->op == IR_SHR && right->op == IR_CONST && (uint64_t)right->imm < 63;
-    if ((shifts || (right && atom->op == IR_DIV)) && depth && guess_poly(r, poly_of(r->polys, atom->args[0]), place, depth - 1, guess)) {
-        gpuloop_ref divisor = shifts ? expr_const(e, (int64_t)1 << right->imm) : expr_with_const(e, GPULOOP_EXPR_MAX, expr_value(e, right), 1);
-        *guess = (struct interval){expr_binary(e, GPULOOP_EXPR_DIV, guess->lo, divisor), expr_binary(e, GPULOOP_EXPR_DIV, guess->hi, divisor)};
-        return true;
-    }
-    enum ir_scalar source = atom->op == IR_CONVERT && atom->args[0]->type == IR_BOOL ? IR_BOOL : atom->type;
-    *guess = (struct interval){expr_const(e, 0), expr_const(e, ir_type_max(source))};
-    return source == IR_U8 || source == IR_BOOL;
-}
-
-static bool guess_poly(const struct ranges *r, const struct poly *p, const struct ir_node *place, uint32_t depth, struct interval *guess)
-{
-    struct exprs *e = r->exprs;
-    const struct poly *affine = poly_constant(r->polys, 0);
-    struct interval sum = {expr_const(e, 0), expr_const(e, 0)}, part;
-    LIST_EACH(struct poly_term, term, p->terms) {
-        bool several;
-        struct ir_node *atom = poly_variable(term, &several);
-        if (poly_term_is_affine(r->polys, term, place)) {
-            affine = poly_add(r->polys, affine, 1, poly_from_term(r->polys, *term));
-            continue;
-        }
-        if (several || !guess_atom(r, atom, place, depth, &part))
-            return false;
-        gpuloop_ref scale = expr_invariant_part(e, term), x = expr_binary(e, GPULOOP_EXPR_MUL, scale, part.lo), y = expr_binary(e, GPULOOP_EXPR_MUL, scale, part.hi);
-        sum.lo = expr_binary(e, GPULOOP_EXPR_ADD, sum.lo, expr_binary(e, GPULOOP_EXPR_MIN, x, y));
-        sum.hi = expr_binary(e, GPULOOP_EXPR_ADD, sum.hi, expr_binary(e, GPULOOP_EXPR_MAX, x, y));
-    }
-    part = range_of(r, affine, place);
-    guess->lo = expr_binary(e, GPULOOP_EXPR_ADD, sum.lo, part.lo);
-    guess->hi = expr_binary(e, GPULOOP_EXPR_ADD, sum.hi, part.hi);
-    return true;
-}
-
-bool range_guess(const struct ranges *r, const struct poly *p, const struct ir_node *place, struct interval *guess)
-{
-    return guess_poly(r, p, place, MAX_GUESS_DEPTH, guess);
 }

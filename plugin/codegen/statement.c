@@ -7,6 +7,9 @@
 #include <stdarg.h>
 #include <string.h>
 
+/* Lets loads and slow operations of neighbouring iterations overlap. */
+enum { UNROLL_FACTOR = 4, MAX_UNROLLED_NODES = 80 };
+
 #define FORMAT(...) arena_printf(p->arena, __VA_ARGS__)
 
 void print_line(struct printer *p, const char *format, ...)
@@ -112,6 +115,30 @@ static void print_exit(struct printer *p, const struct ir_node *exit)
     print_line(p, "break;");
 }
 
+/* A jump out of a loop keeps the compiler from overlapping its iterations. So where garbage can do
+ * no harm, the work-item carries on and reports at its end. */
+static void print_fault(struct printer *p, const struct ir_node *node)
+{
+    if (p->survives_garbage || node->imm == GPULOOP_FAULT_UNDERFLOW) {
+        print_line(p, "gl_faults |= %" PRId64 ";", node->imm);
+        return;
+    }
+    p->uses_done = true;
+    print_line(p, "%s; goto done;", fault(p, node->imm));
+}
+
+/* Global accesses are checked or do not depend on data; private ones and loop bounds are neither. */
+static bool survives_garbage(const struct printer *p)
+{
+    struct interval ignored;
+    IR_EACH_DEEP(node, p->kernel->loop) {
+        const struct access *access = p->nest->accesses->of[node->id];
+        if (node->op == IR_LOCAL || (node->op == IR_LOOP && !range_of_count(&p->nest->ranges, node, &ignored)) || (access && access->array->is_wild))
+            return false;
+    }
+    return true;
+}
+
 static void print_loop(struct printer *p, const struct ir_node *loop);
 
 static void print_statement(struct printer *p, const struct ir_node *node)
@@ -127,10 +154,7 @@ static void print_statement(struct printer *p, const struct ir_node *node)
         break;
     }
     case IR_TERM: print_line(p, "gl_term_%" PRIu32 "_%" PRId64 " = %s;", node->part - 1, node->imm, print_value(p, node->args[0])); break;
-    case IR_FAULT:
-        p->uses_done |= node->imm != GPULOOP_FAULT_UNDERFLOW;
-        print_line(p, "%s;%s", fault(p, node->imm), node->imm == GPULOOP_FAULT_UNDERFLOW ? "" : " goto done;");
-        break;
+    case IR_FAULT: print_fault(p, node); break;
     default: print_assignment(p, node, print_definition(p, node));
     }
 }
@@ -221,6 +245,9 @@ static void print_header(struct printer *p, const struct ir_node *loop)
     const char *type = range_of_count(&p->nest->ranges, loop, &ignored) ? "gl_int" : "long", *counter = print_name(p, loop->counter);
     const char *declared = p->layouts[loop->counter->id].is_declared_early ? counter : FORMAT("%s %s", type, counter);
     if (!(loop->imm & IR_GRID)) {
+        bool is_straight = !ir_contains(loop, IR_LOOP) && !ir_contains(loop, IR_EXIT) && ir_loop_count(loop)->op != IR_CONST;
+        if (is_straight && p->layouts[loop->last->id].position - p->layouts[loop->id].position < MAX_UNROLLED_NODES)
+            print_line(p, "#pragma unroll %d", UNROLL_FACTOR);
         print_line(p, "for (%s = 0; %s < (%s)%s; %s++) {", declared, counter, type, print_operand(p, ir_loop_count(loop)), counter);
     } else if (loop->imm & IR_OUTERMOST) {
         print_line(p, "%s = (gl_int)%s + %s;", declared, print_argument(p, GPULOOP_ARG_EXPR, expr_leaf(e, GPULOOP_EXPR_FIRST), "first"), p->positions[loop->depth]);
@@ -246,7 +273,13 @@ static void print_loop(struct printer *p, const struct ir_node *loop)
 
 void print_loops(struct printer *p)
 {
+    bool may_fault = ir_contains(p->kernel->loop, IR_FAULT);
+    p->survives_garbage = survives_garbage(p);
+    if (may_fault)
+        print_line(p, "uint gl_faults = 0;");
     print_loop(p, p->kernel->loop);
     if (p->uses_done)
         text_add(&p->body, "done:;\n");
+    if (may_fault)
+        print_line(p, "if (gl_faults) gl_fault(%s, gl_faults);", status(p));
 }

@@ -31,10 +31,16 @@ class guard_builder
         edge to_original = single_succ_edge(test);
         basic_block original = split_edge(to_original);
         tree worth = add_call(test, g.code.guard, NULL_TREE);
-        basic_block current = branch_off(test, NE_EXPR, worth, boolean_false_node, profile_probability::very_unlikely());
+        /* So that the register allocator saves values around the driver's call, not on every entry. */
+        profile_probability never = profile_probability::guessed_never();
+        basic_block current = branch_off(test, NE_EXPR, worth, boolean_false_node, never);
 
-        tree outputs = create_tmp_var(build_array_type_nelts(uint64_type_node, g.lifted.function->outputs.count), "gpuloop_outputs");
-        TREE_ADDRESSABLE(outputs) = 1;
+        tree outputs = null_pointer_node;
+        if (!g.lifted.outputs.empty()) {
+            tree room = create_tmp_var(build_array_type_nelts(uint64_type_node, g.lifted.function->outputs.count), "gpuloop_outputs");
+            TREE_ADDRESSABLE(room) = 1;
+            outputs = build_fold_addr_expr(room);
+        }
         tree exit_number = add_call(current, g.code.driver, outputs);
         for (size_t k = 0; k < g.lifted.exits.size(); k++) {
             basic_block next = new_block(current);
@@ -136,7 +142,7 @@ class guard_builder
             arguments.safe_push(add_conversion(block, type, input));
         }
         if (outputs)
-            arguments.safe_push(build_fold_addr_expr(outputs));
+            arguments.safe_push(unshare_expr(outputs));
         gcall *call = gimple_build_call_vec(function, arguments);
         tree returned = make_ssa_name(TREE_TYPE(TREE_TYPE(function)));
         gimple_call_set_lhs(call, returned);
@@ -150,7 +156,7 @@ class guard_builder
         int64_t offset_bytes = 0;
         auto next = [&](tree type) {
             tree any = build_pointer_type_for_mode(char_type_node, ptr_mode, true);
-            tree slot = build2(MEM_REF, type, build_fold_addr_expr(outputs), build_int_cst(any, offset_bytes));
+            tree slot = build2(MEM_REF, type, unshare_expr(outputs), build_int_cst(any, offset_bytes));
             offset_bytes += 8;
             return add_value(block, slot);
         };

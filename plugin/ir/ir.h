@@ -64,6 +64,7 @@ enum ir_op {
 enum {
     IR_NEVER_TRAPS = 1,
     IR_LAST_ONLY = 1,     /* only a nest's last iteration makes this store */
+    IR_ZERO_TEST = 1,     /* in a FAULT's `part`: it is fmin's or fmax's, for opposite zeros */
     IR_GRID = 1,          /* in a LOOP's `imm`: its iterations are work-items */
     IR_OUTERMOST = 2,     /* likewise: it was the nest's outermost loop, before any interchange */
     IR_MAX_NODES = 40000  /* passes that multiply code stop at this size */

@@ -37,12 +37,22 @@ static void trap_unless_fits(struct ir_builder *b, enum ir_scalar type, struct i
     trap_if(b, ir_not(b, ir_both(b, high_enough, ir_binary(b, IR_LT, x, ir_float(b, x->type, above)))));
 }
 
+static bool is_never_negative(const struct ir_node *x, uint32_t depth)
+{
+    if (x->op == IR_CONST)
+        return ir_float_value(x) >= 0;
+    if (x->op == IR_ABS || (x->op == IR_MUL && x->args[0] == x->args[1]))
+        return true;
+    bool keeps_sign = x->op == IR_ADD || x->op == IR_MUL || (x->op == IR_CONVERT && ir_type_is_float(x->args[0]->type));
+    return depth && keeps_sign && is_never_negative(x->args[0], depth - 1) && is_never_negative(x->args[x->arg_count - 1], depth - 1);
+}
+
 static void check_result(struct ir_builder *b, const struct ir_node *call, struct ir_node **args, struct ir_node *result)
 {
     enum math_hazard hazard = call->args[0]->symbol->math->hazard;
     enum ir_scalar type = args[0]->type;
     bool sets_errno = call->effect == IR_EFFECT_ERRNO;
-    if (hazard == MATH_NEGATIVE_ARGUMENT && sets_errno) {
+    if (hazard == MATH_NEGATIVE_ARGUMENT && sets_errno && !is_never_negative(args[0], MAX_CONDITION_DEPTH)) {
         trap_if(b, ir_binary(b, IR_LT, args[0], ir_float(b, type, 0)));
     } else if ((hazard == MATH_NOT_FINITE || hazard == MATH_NOT_NORMAL) && sets_errno) {
         struct ir_node *size = ir_unary(b, IR_ABS, type, result);
@@ -55,7 +65,10 @@ static void check_result(struct ir_builder *b, const struct ir_node *call, struc
     } else if (hazard == MATH_OPPOSITE_ZEROS) {
         enum ir_scalar bits = ir_integer_type(ir_type_bytes(type), false);
         struct ir_node *equal = ir_binary(b, IR_EQ, args[0], args[1]), *first = ir_reinterpret(b, bits, args[0]);
-        trap_if(b, ir_both(b, equal, ir_not(b, ir_binary(b, IR_EQ, first, ir_reinterpret(b, bits, args[1])))));
+        struct ir_node *differ = ir_not(b, ir_binary(b, IR_EQ, first, ir_reinterpret(b, bits, args[1])));
+        struct ir_node *fault = ir_fault_if(b, ir_both(b, equal, differ), GPULOOP_FAULT_TRAP);
+        if (fault)
+            fault->part = IR_ZERO_TEST;
     } else if (hazard == MATH_ZERO_ARGUMENT) {
         trap_if(b, ir_binary_const(b, IR_EQ, args[0], 0));
     } else if (hazard == MATH_HUGE_ARGUMENT) {

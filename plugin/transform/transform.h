@@ -55,6 +55,9 @@ struct ir_function *transform_privatise(struct ir_function *nest);
 struct ir_function *transform_assume_no_exit(struct ir_function *nest);
 /* Turns `a[index] += x` and its like into atomics, for integers and data-dependent indices. */
 struct ir_function *transform_atomics(struct ir_function *nest);
+/* Makes the outer two loops tight, whatever stands between them. Each inner loop is spread
+ * along the new one, or `only_first`, the others then running whole in one iteration. */
+struct ir_function *transform_sink(struct ir_function *nest, bool only_first);
 /* Keeps `c[i] += ...` in a register across the in-kernel loops, which are those not marked grid. */
 struct ir_function *transform_promote_accumulators(struct ir_function *nest);
 
