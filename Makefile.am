@@ -12,9 +12,9 @@ SUBDIRS = \
 	testsuite \
 	bench
 
-dist_doc_DATA = LICENSE COPYING
-EXTRA_DIST = .clang-format .clang-tidy bootstrap examples runtime/abi.h \
-	$(notdir $(wildcard $(srcdir)/*.md $(srcdir)/docs))
+nobase_dist_doc_DATA = README.md ARCHITECTURE.md LICENSE COPYING examples/potential.c \
+	$(addprefix docs/,$(notdir $(wildcard $(srcdir)/docs/*.md)))
+EXTRA_DIST = .clang-format .clang-tidy bootstrap runtime/abi.h
 
 # Builds the unit tests without running them.
 check-programs: all
