@@ -12,7 +12,9 @@ SUBDIRS = \
 	testsuite \
 	bench
 
-nobase_dist_doc_DATA = README.md ARCHITECTURE.md LICENSE COPYING examples/potential.c \
+# The "exec" installs these before the hook below, so that its message comes last.
+execdocdir = $(docdir)
+nobase_dist_execdoc_DATA = README.md ARCHITECTURE.md LICENSE COPYING examples/potential.c \
 	$(addprefix docs/,$(notdir $(wildcard $(srcdir)/docs/*.md)))
 EXTRA_DIST = .clang-format .clang-tidy bootstrap runtime/abi.h
 
