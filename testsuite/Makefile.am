@@ -13,6 +13,7 @@ EXTRA_DIST = \
 	.clang-tidy \
 	README.md \
 	config \
+	generator \
 	gpuloop.exec \
 	gpuloop.remarks \
 	gpuloop.scripts \
