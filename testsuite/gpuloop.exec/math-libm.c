@@ -20,7 +20,8 @@ OPAQUE static void grow(int n, const double *x, const double *z, double *y)
 
 int main(void)
 {
-    static const double edges[][2] = {{1, 2}, {1000, 2}, {-1000, 2}, {1, 0}, {1, -1}};
+    static const double edges[][2] = {{1, 2},         {1000, 2}, {-1000, 2},
+                                      {-INFINITY, 2}, {1, 0},    {1, -1}};
     static double x[N], z[N], y[N];
     fill_doubles(x, N, 0.1, 3);
     fill_doubles(z, N, 1, 3);

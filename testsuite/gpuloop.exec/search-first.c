@@ -31,7 +31,7 @@ OPAQUE static int divisor(int n, const int *a, int of)
 
 OPAQUE static void copy_until(int n, const int *a, int key, int *out)
 {
-    for (int i = 0; i < n; i++) { // { dg-serial }
+    for (int i = 0; i < n; i++) { // { dg-serial } { dg-reason fault }
         if (a[i] == key)
             break;
         out[i] = a[i];

@@ -67,3 +67,12 @@ void steps(int count, int n, double *u, double *v)
             u[i] = v[i - 1] - v[i];
     }
 }
+
+void copy_until(int n, const int *in, int *out)
+{
+    for (int i = 0; i < n; i++) { // { dg-optimized "leaves the loop.*the host redoes it" }
+        if (in[i] < 0)
+            break;
+        out[i] = in[i];
+    }
+}

@@ -2,7 +2,7 @@
 
 void field_step(struct field *field)
 {
-    for (int i = 1; i < field->n - 1; i++) // { dg-offload }
+    for (int i = 1; i < field->n - 1; i++) // { dg-offload } { dg-optimized grid }
         field->next[i] = diffuse(field->now[i - 1], field->now[i], field->now[i + 1]);
 }
 
