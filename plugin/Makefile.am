@@ -40,6 +40,7 @@ libplanner_la_SOURCES = \
 	analysis/trip.c \
 	analysis/trip.h \
 	transform/atomics.c \
+	transform/carry.c \
 	transform/choices.c \
 	transform/count.c \
 	transform/forward.c \
@@ -102,6 +103,7 @@ gpuloop_la_SOURCES = \
 	gcc/pass.cc \
 	gcc/plugin.cc \
 	gcc/shape.cc \
+	gcc/spill.cc \
 	gcc/unit.cc \
 	gcc/choose.h \
 	gcc/dead.h \
@@ -114,6 +116,7 @@ gpuloop_la_SOURCES = \
 	gcc/openmp.h \
 	gcc/options.h \
 	gcc/pass.h \
+	gcc/spill.h \
 	gcc/unit.h
 gpuloop_la_CPPFLAGS = $(AM_CPPFLAGS) $(GCC_PLUGIN_CPPFLAGS)
 gpuloop_la_CXXFLAGS = -std=gnu++14 -fno-rtti -fno-exceptions -fvisibility=hidden $(WARN_CFLAGS)

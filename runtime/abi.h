@@ -222,8 +222,8 @@ enum gpuloop_nest_flag {
     GPULOOP_NEST_SYNC = 1,
     /* One work-item. Worth launching only to spare data a round trip. */
     GPULOOP_NEST_SERIAL = 2,
-    /* The twin may do anything (output, exit, longjmp): it is never journalled or run twice,
-     * and is called only in the state that GPULOOP_YIELD_ALL leaves. */
+    /* The twin may do anything (output, exit, longjmp): it is called only in the state that
+     * GPULOOP_YIELD_ALL leaves, or to replay a launch that did not fault, which does none of it. */
     GPULOOP_NEST_OPAQUE = 4,
     /* The twin honours `first` and `last`. */
     GPULOOP_NEST_RANGED = 8,

@@ -177,15 +177,19 @@ static void discard(struct gpuloop_run *room, uint64_t root)
 
 /* ---- Launches. ---- */
 
+static int32_t run_opaque(struct gpuloop_run *room, uint64_t *slots, gpuloop_twin *twin)
+{
+    yield(room, GPULOOP_YIELD_ALL);
+    twin(slots, 0, INT64_MAX);
+    return GPULOOP_RAN_TWIN;
+}
+
 static int32_t launch(struct gpuloop_run *room, uint32_t index, uint64_t *slots, gpuloop_twin *twin)
 {
     struct run *run = active_run(room);
     const struct gpuloop_nest *nest = run ? &descriptor_nests(run->region)[index] : NULL;
-    if (!nest || (nest->flags & GPULOOP_NEST_OPAQUE)) {
-        yield(room, GPULOOP_YIELD_ALL);
-        twin(slots, 0, INT64_MAX);
-        return GPULOOP_RAN_TWIN;
-    }
+    if (!nest || ((nest->flags & GPULOOP_NEST_OPAQUE) && !nest->kernels.count))
+        return run_opaque(room, slots, twin);
     struct job *job = run->job;
     job->run = run;
     job->region = run->region;
@@ -197,6 +201,8 @@ static int32_t launch(struct gpuloop_run *room, uint32_t index, uint64_t *slots,
     enum gpuloop_outcome outcome = launch_job(job);
     job->cell_count = 0;
     job->cell_unreadable = job->writes_cells = false;
+    if (outcome == GPULOOP_DECLINED && !run_is_sole(run))
+        return run_opaque(room, slots, twin);
     return (int32_t)outcome;
 }
 

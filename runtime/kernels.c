@@ -229,13 +229,23 @@ static void fold_sink(void *context, uint64_t position_bytes, const unsigned cha
         FOLD(float, narrow, float);
 }
 
+/* Such a slot holds the fold so far, of which kernels know nothing. */
+static bool is_folded(const struct job *job, uint32_t slot)
+{
+    for (uint32_t k = 0; k < job->nest->folds.count; k++)
+        if (descriptor_folds(job->region, job->nest)[k].to == slot)
+            return true;
+    return false;
+}
+
 bool kernels_collect(struct job *job, struct device *device, const struct gpuloop_status *status,
                      const struct scratch *scratch, device_fence_id after)
 {
     const struct gpuloop_nest *nest = job->nest;
     struct meter *meter = &job->run->totals.bus;
     for (uint32_t k = 0; k < nest->results; k++)
-        job->outputs[nest->first_result + k] = status->results[k];
+        if (!is_folded(job, nest->first_result + k))
+            job->outputs[nest->first_result + k] = status->results[k];
     for (uint32_t k = 0; k < nest->folds.count; k++) {
         const struct gpuloop_fold *fold = &descriptor_folds(job->region, nest)[k];
         struct folding folding = {fold, {job->outputs[fold->to]}};

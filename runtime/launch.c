@@ -53,6 +53,8 @@ static enum gpuloop_outcome run_twin(struct job *job)
 
 static enum gpuloop_outcome leave_to_host(struct job *job)
 {
+    if (job_has(job, GPULOOP_NEST_OPAQUE) && !run_is_sole(job->run))
+        return GPULOOP_DECLINED;
     if (!run_is_sole(job->run) || job->slice.first > 0)
         return run_twin(job);
     engine_release(job->run);
@@ -294,6 +296,10 @@ static int place_by_policy(struct job *job, enum policy_readiness readiness)
         policy_ran(policy, &decision, 0);
         return stay(job, decision.reason);
     case POLICY_TWIN:
+        if (job_has(job, GPULOOP_NEST_OPAQUE)) {
+            policy_ran(policy, &decision, 0);
+            return stay(job, decision.reason);
+        }
         return run_timed(job, &decision, INT64_MAX);
     case POLICY_SLICE:
         return run_timed(job, &decision, decision.slice_end);
@@ -382,7 +388,7 @@ static enum gpuloop_outcome stay_quickly(struct job *job, const char *reason)
 {
     if (reason)
         run_explain(job->run, reason);
-    if (run_is_sole(job->run))
+    if (run_is_sole(job->run) || job_has(job, GPULOOP_NEST_OPAQUE))
         return GPULOOP_DECLINED;
     job->twin(job->slots, 0, INT64_MAX);
     return GPULOOP_RAN_TWIN;

@@ -4,8 +4,8 @@
 
 #include "runtime/job.h"
 
-/* Takes a job that names its nest, which is not OPAQUE, and holds its cells. Call it in the
- * program's own state: see guest.h. */
+/* Takes a job that names its nest, and holds its cells. An OPAQUE nest that belongs on the host is
+ * DECLINED in any region. Call it in the program's own state: see guest.h. */
 enum gpuloop_outcome launch_job(struct job *job);
 
 /* The log's word for a device that is POLICY_NO_DEVICE, and the sentence that goes with it. */

@@ -14,7 +14,7 @@ enum {
 
 static bool has_exit(const struct ir_node *loop)
 {
-    IR_EACH(node, loop)
+    IR_EACH (node, loop)
         if (node->op == IR_EXIT)
             return true;
     return false;
@@ -22,7 +22,7 @@ static bool has_exit(const struct ir_node *loop)
 
 static bool has_mu(const struct ir_node *loop, const bool *slice)
 {
-    IR_EACH(node, loop)
+    IR_EACH (node, loop)
         if (node->op == IR_MU && slice[node->id])
             return true;
     return false;
@@ -33,29 +33,35 @@ static bool has_mu(const struct ir_node *loop, const bool *slice)
 static uint32_t write_indices(const struct plan *plan, const bool *slice)
 {
     uint32_t shared = UINT32_MAX;
-    IR_EACH_DEEP(node, plan->loop)
-        if (node->op == IR_STORE && slice[node->id] && plan->accesses->of[node->id] && node->imm != IR_LAST_ONLY)
-            shared &= access_variance(node->args[0]) | (node->pred ? access_variance(node->pred) : 0);
+    IR_EACH_DEEP (node, plan->loop)
+        if (node->op == IR_STORE && slice[node->id] && plan->accesses->of[node->id] &&
+            node->imm != IR_LAST_ONLY)
+            shared &=
+                access_variance(node->args[0]) | (node->pred ? access_variance(node->pred) : 0);
     return shared;
 }
 
 static bool passes_inward(const struct reduction *r, const struct ir_node *inner)
 {
-    IR_EACH(node, inner)
+    IR_EACH (node, inner)
         if (node->op == IR_MU && r->chain[node->id])
             return true;
     return false;
 }
 
 /* Every work-item repeats what stands between two grid loops, so that must have no effect. */
-static bool may_be_repeated(const struct plan *plan, const struct ir_node *node, const struct ir_node *inner)
+static bool may_be_repeated(const struct plan *plan, const struct ir_node *node,
+                            const struct ir_node *inner)
 {
     if (ir_is_write(node) || node->op == IR_LOOP || (node->op == IR_LOCAL))
         return false;
-    LIST_EACH(struct reduction, r, plan->reductions) {
-        bool is_idempotent = r->kind == REDUCTION_FLAG || (r->kind == REDUCTION_LAST && !passes_inward(r, inner));
-        bool drops_terms = r->kind == REDUCTION_ORDERED && r->chain[node->id] && node->op == IR_SELECT && node->args[0] != inner->pred;
-        if (r->kind == REDUCTION_SCAN || drops_terms || (reduction_updates(r, node) && !is_idempotent))
+    LIST_EACH (struct reduction, r, plan->reductions) {
+        bool is_idempotent =
+            r->kind == REDUCTION_FLAG || (r->kind == REDUCTION_LAST && !passes_inward(r, inner));
+        bool drops_terms = r->kind == REDUCTION_ORDERED && r->chain[node->id] &&
+                           node->op == IR_SELECT && node->args[0] != inner->pred;
+        if (r->kind == REDUCTION_SCAN || drops_terms ||
+            (reduction_updates(r, node) && !is_idempotent))
             return false;
     }
     return true;
@@ -65,7 +71,8 @@ static bool is_bounded(const struct plan *plan, const struct ir_node *loop)
 {
     struct poly_bound bounds[POLY_MAX_BOUNDS];
     const struct ir_node *count = ir_loop_count(loop);
-    return count && !has_exit(loop) && (!count->parent->parent || poly_bounds(plan->accesses->polys, loop, bounds));
+    return count && !has_exit(loop) &&
+           (!count->parent->parent || poly_bounds(plan->accesses->polys, loop, bounds));
 }
 
 /* The nest's loop, and those nested in it with nothing between them. */
@@ -75,10 +82,10 @@ static ir_nodes tight_loops(const struct plan *plan, const bool *slice)
     for (struct ir_node *loop = plan->loop, *inner; loop; loop = inner) {
         LIST_PUSH(plan->nest->arena, tight, loop);
         inner = NULL;
-        IR_EACH(node, loop)
+        IR_EACH (node, loop)
             if (node->op == IR_LOOP && slice[node->id])
                 inner = node;
-        IR_EACH(node, loop)
+        IR_EACH (node, loop)
             if (inner && node != inner && slice[node->id] && !may_be_repeated(plan, node, inner))
                 inner = NULL;
         if (inner && !is_bounded(plan, inner))
@@ -87,13 +94,35 @@ static ir_nodes tight_loops(const struct plan *plan, const bool *slice)
     return tight;
 }
 
+/* Whether the loop takes the running value from outside only to start its one MU for it. */
+static bool continues(const struct reduction *r, const struct ir_node *loop)
+{
+    uint32_t mus = 0;
+    IR_EACH_DEEP (node, loop) {
+        bool is_own_mu = node->op == IR_MU && node->parent == loop;
+        mus += is_own_mu && r->chain[node->id];
+        for (uint32_t i = is_own_mu; i <= node->arg_count; i++) {
+            const struct ir_node *used = i < node->arg_count ? node->args[i] : node->pred;
+            if (used && r->chain[used->id] && !ir_is_inside(used, loop))
+                return false;
+        }
+    }
+    return mus <= 1;
+}
+
 /* An inner loop's MUs must all be reductions of the whole nest, which it only adds to. */
 static bool only_reduces(const struct plan *plan, const struct ir_node *loop, const bool *slice)
 {
-    IR_EACH(mu, loop) {
+    LIST_EACH (struct reduction, r, plan->reductions)
+        if (loop != plan->loop && slice[r->mu->id] && !continues(r, loop))
+            return false;
+    IR_EACH (mu, loop) {
         bool is_shared = mu->op != IR_MU || !slice[mu->id] || loop == plan->loop;
-        LIST_EACH(struct reduction, r, plan->reductions)
-            is_shared |= r->chain[mu->id] && (r->kind != REDUCTION_FLAG || (mu->args[0]->op == IR_MU && r->chain[mu->args[0]->id] && mu->args[0]->args[1] == mu));
+        LIST_EACH (struct reduction, r, plan->reductions)
+            is_shared |=
+                r->chain[mu->id] && (r->kind != REDUCTION_FLAG ||
+                                     (mu->args[0]->op == IR_MU && r->chain[mu->args[0]->id] &&
+                                      mu->args[0]->args[1] == mu));
         if (!is_shared)
             return false;
     }
@@ -101,7 +130,8 @@ static bool only_reduces(const struct plan *plan, const struct ir_node *loop, co
 }
 
 /* Whether `loop` can move outside the in-kernel loops of `passed`, a bit for each depth. */
-static bool can_interchange(const ir_nodes *tight, const struct ir_node *loop, uint32_t passed, const bool *slice)
+static bool can_interchange(const ir_nodes *tight, const struct ir_node *loop, uint32_t passed,
+                            const bool *slice)
 {
     if (!passed)
         return true;
@@ -111,8 +141,9 @@ static bool can_interchange(const ir_nodes *tight, const struct ir_node *loop, u
         const struct ir_node *around = tight->items[i];
         if (around->pred || has_mu(around, slice))
             return false;
-        IR_EACH(node, around)
-            if (node->op == IR_FAULT && slice[node->id] && around != loop && (!node->pred || ir_is_inside(node->pred, around)))
+        IR_EACH (node, around)
+            if (node->op == IR_FAULT && slice[node->id] && around != loop &&
+                (!node->pred || ir_is_inside(node->pred, around)))
                 return false;
     }
     return true;
@@ -123,31 +154,46 @@ static bool can_interchange(const ir_nodes *tight, const struct ir_node *loop, u
 static int32_t depth_of_terms(const struct plan *plan, const bool *slice)
 {
     const struct ir_node *home = NULL;
-    LIST_EACH(struct reduction, r, plan->reductions)
-        IR_EACH_DEEP(node, plan->loop) {
+    LIST_EACH (struct reduction, r, plan->reductions)
+        IR_EACH_DEEP (node, plan->loop) {
             if (r->kind != REDUCTION_ORDERED || !slice[node->id] || !reduction_updates(r, node))
                 continue;
             if (home && home != node->parent)
                 return -1;
             home = node->parent;
         }
+    LIST_EACH (struct reduction, r, plan->reductions)
+        IR_EACH_DEEP (node, plan->loop)
+            if (home && r->kind == REDUCTION_ORDERED && r->chain[node->id] &&
+                node->parent != home && !ir_is_inside(home, node->parent))
+                return -1;
     return home ? (int32_t)home->depth : 0;
 }
 
 /* The last work-item alone can deliver a value that every iteration of a full grid assigns. */
 static bool needs_combining(const struct plan *plan, const ir_nodes *grid)
 {
-    LIST_EACH(struct ir_node *, loop, *grid)
+    LIST_EACH (struct ir_node *, loop, *grid)
         if ((*loop)->pred || ir_loop_count(*loop)->parent->parent)
             return true;
-    LIST_EACH(struct reduction, r, plan->reductions) {
+    LIST_EACH (struct reduction, r, plan->reductions) {
         if (r->kind != REDUCTION_LAST)
             return true;
-        IR_EACH_DEEP(node, plan->loop)
+        IR_EACH_DEEP (node, plan->loop)
             if (r->chain[node->id] && (node->op != IR_MU || ir_index_of(grid, node->parent) < 0))
                 return true;
     }
     return false;
+}
+
+static bool are_all_short(const ir_nodes *tight, uint32_t from_depth)
+{
+    for (uint32_t i = from_depth - 1; i < tight->count; i++) {
+        const struct ir_node *count = ir_loop_count(tight->items[i]);
+        if (count->op != IR_CONST || count->imm > MAX_UNROLLED_TRIPS)
+            return false;
+    }
+    return true;
 }
 
 struct kernel_plan parallelize(struct classifier *c, const ir_nodes *roots)
@@ -158,13 +204,16 @@ struct kernel_plan parallelize(struct classifier *c, const ir_nodes *roots)
     uint32_t indices = write_indices(plan, kernel.slice), passed = 0;
     int32_t term_depth = depth_of_terms(plan, kernel.slice);
     kernel.has_reductions = has_mu(plan->loop, kernel.slice);
-    LIST_EACH(struct ir_node *, each, tight) {
-        struct ir_node *loop = *each, *count = ir_loop_count(loop);
+    LIST_EACH (struct ir_node *, each, tight) {
+        struct ir_node *loop = *each;
         if (term_depth && (int32_t)loop->depth > term_depth)
             break;
-        bool is_short = count->op == IR_CONST && count->imm <= MAX_UNROLLED_TRIPS && !term_depth && (kernel.grid.count || loop != plan->loop);
-        bool is_grid = (indices >> loop->depth & 1) && !is_short && only_reduces(plan, loop, kernel.slice) && can_interchange(&tight, loop, passed, kernel.slice);
-        const struct array *culprit = is_grid ? dependence_carried(c->dependences, kernel.slice, loop, false) : NULL;
+        bool is_short = loop != plan->loop && !term_depth && are_all_short(&tight, loop->depth);
+        bool is_grid = (indices >> loop->depth & 1) && !is_short &&
+                       only_reduces(plan, loop, kernel.slice) &&
+                       can_interchange(&tight, loop, passed, kernel.slice);
+        const struct array *culprit =
+            is_grid ? dependence_carried(c->dependences, kernel.slice, loop, false) : NULL;
         if (culprit && loop == plan->loop)
             c->culprit = culprit;
         if (is_grid && !culprit)
@@ -182,18 +231,22 @@ struct kernel_plan parallelize(struct classifier *c, const ir_nodes *roots)
 ir_nodes classify_statements(const struct plan *plan)
 {
     ir_nodes roots = {0};
-    IR_EACH_DEEP(node, plan->loop)
-        if ((ir_is_write(node) && ir_base(node->args[0])->op != IR_LOCAL) || node->op == IR_FAULT || (node->op == IR_MU && node->parent == plan->loop))
+    IR_EACH_DEEP (node, plan->loop)
+        if ((ir_is_write(node) && ir_base(node->args[0])->op != IR_LOCAL) || node->op == IR_FAULT ||
+            (node->op == IR_MU && node->parent == plan->loop))
             LIST_PUSH(plan->nest->arena, roots, node);
     return roots;
 }
 
 static bool writes_in_kernel_loop(const struct plan *plan, const struct kernel_plan *kernel)
 {
-    IR_EACH_DEEP(node, plan->loop)
-        for (const struct ir_node *loop = node->parent; ir_is_write(node) && plan->accesses->of[node->id] && loop->parent; loop = loop->parent) {
+    IR_EACH_DEEP (node, plan->loop)
+        for (const struct ir_node *loop = node->parent;
+             ir_is_write(node) && plan->accesses->of[node->id] && loop->parent;
+             loop = loop->parent) {
             const struct ir_node *count = ir_loop_count(loop);
-            if (ir_index_of(&kernel->grid, loop) < 0 && !(count && count->op == IR_CONST && count->imm <= MAX_UNDISTRIBUTED_TRIPS))
+            if (ir_index_of(&kernel->grid, loop) < 0 &&
+                !(count && count->op == IR_CONST && count->imm <= MAX_UNDISTRIBUTED_TRIPS))
                 return true;
         }
     return false;
@@ -201,7 +254,7 @@ static bool writes_in_kernel_loop(const struct plan *plan, const struct kernel_p
 
 static bool is_speculative(const struct plan *plan)
 {
-    LIST_EACH(struct array *, array, plan->accesses->arrays)
+    LIST_EACH (struct array *, array, plan->accesses->arrays)
         if (array_must_claim(*array))
             return true;
     return false;
@@ -211,18 +264,21 @@ static bool is_speculative(const struct plan *plan)
 static bool add_scan_kernel(struct plan *plan)
 {
     ir_nodes scans = {0};
-    LIST_EACH(struct reduction, r, plan->reductions)
+    LIST_EACH (struct reduction, r, plan->reductions)
         if (r->kind == REDUCTION_SCAN)
             LIST_PUSH(plan->nest->arena, scans, r->mu);
     if (!scans.count)
         return true;
-    struct kernel_plan sums = {.form = KERNEL_SUMS, .slice = ir_slice(plan->nest, &scans), .grid = {&plan->loop, 1}};
-    LIST_EACH(struct array *, array, plan->accesses->arrays) {
+    struct kernel_plan sums = {
+        .form = KERNEL_SUMS, .slice = ir_slice(plan->nest, &scans), .grid = {&plan->loop, 1}};
+    LIST_EACH (struct array *, array, plan->accesses->arrays) {
         bool written = false;
-        LIST_EACH(struct access *, access, (*array)->accesses) {
+        LIST_EACH (struct access *, access, (*array)->accesses) {
             const struct ir_node *node = (*access)->node;
             written |= ir_is_write(node);
-            if (sums.slice[node->id] && ((*array)->is_wild || ((*array)->is_written && (written || (*array)->is_irregular || node->parent != plan->loop))))
+            if (sums.slice[node->id] &&
+                ((*array)->is_wild || ((*array)->is_written && (written || (*array)->is_irregular ||
+                                                                node->parent != plan->loop))))
                 return false;
         }
     }
@@ -235,7 +291,8 @@ static bool plan_grid(struct classifier *c, bool may_distribute)
     struct plan *plan = c->plan;
     ir_nodes roots = classify_statements(plan);
     struct kernel_plan whole = parallelize(c, &roots);
-    if (may_distribute && (!whole.grid.count || writes_in_kernel_loop(plan, &whole)) && !is_speculative(plan) && distribute(c, whole.grid.count))
+    if (may_distribute && (!whole.grid.count || writes_in_kernel_loop(plan, &whole)) &&
+        !is_speculative(plan) && distribute(c, whole.grid.count))
         return true;
     if (!whole.grid.count || !add_scan_kernel(plan))
         return false;
@@ -251,17 +308,23 @@ static bool assume_pivots_stay(struct classifier *c)
     const struct array *array = c->culprit;
     if (!array || array->is_irregular)
         return false;
-    LIST_EACH(struct access *, store, array->accesses) {
+    LIST_EACH (struct access *, store, array->accesses) {
         const struct ir_node *node = (*store)->node;
-        if (node->op != IR_STORE || !(node->pred || node->args[1]->op == IR_SELECT || node->args[1]->op == IR_MIN || node->args[1]->op == IR_MAX || node->args[1]->op == IR_MATH || node->args[1]->op == IR_OR))
+        if (node->op != IR_STORE || !(node->pred || node->args[1]->op == IR_SELECT ||
+                                      node->args[1]->op == IR_MIN || node->args[1]->op == IR_MAX ||
+                                      node->args[1]->op == IR_MATH || node->args[1]->op == IR_OR))
             continue;
-        LIST_EACH(struct access *, load, array->accesses)
+        LIST_EACH (struct access *, load, array->accesses)
             for (uint32_t dim = 0; dim < array->dims && (*load)->node->op == IR_LOAD; dim++) {
-                bool is_fixed = poly_is_affine(plan->accesses->polys, (*load)->subscripts[dim], plan->loop);
-                LIST_EACH(struct silence, known, plan->silences)
-                    is_fixed &= !(known->store == *store && known->dim == dim && poly_equal(known->pivot, (*load)->subscripts[dim]));
-                if (is_fixed && !poly_is_affine(plan->accesses->polys, (*store)->subscripts[dim], plan->loop))
-                    LIST_PUSH(plan->nest->arena, plan->silences, (struct silence){*store, dim, (*load)->subscripts[dim]});
+                bool is_fixed =
+                    poly_is_affine(plan->accesses->polys, (*load)->subscripts[dim], plan->loop);
+                LIST_EACH (struct silence, known, plan->silences)
+                    is_fixed &= !(known->store == *store && known->dim == dim &&
+                                  poly_equal(known->pivot, (*load)->subscripts[dim]));
+                if (is_fixed &&
+                    !poly_is_affine(plan->accesses->polys, (*store)->subscripts[dim], plan->loop))
+                    LIST_PUSH(plan->nest->arena, plan->silences,
+                              (struct silence){*store, dim, (*load)->subscripts[dim]});
             }
     }
     dependences_assume(c->dependences, plan->silences);
@@ -274,8 +337,9 @@ static bool assume_pivots_stay(struct classifier *c)
 
 static bool moves_writes(const struct plan *plan, const struct ir_node *loop)
 {
-    IR_EACH_DEEP(node, loop)
-        if (ir_is_write(node) && plan->accesses->of[node->id] && access_variance(node->args[0]) >> (loop->depth + 1))
+    IR_EACH_DEEP (node, loop)
+        if (ir_is_write(node) && plan->accesses->of[node->id] &&
+            access_variance(node->args[0]) >> (loop->depth + 1))
             return true;
     return false;
 }
@@ -291,7 +355,8 @@ static bool plan_wavefront(struct classifier *c)
         return false;
     wave.grid.count = 2;
     const struct ir_node *inner = wave.grid.items[1];
-    if (has_mu(inner, wave.slice) || moves_writes(plan, inner) || ir_contains(inner, IR_ATOMIC) || !(write_indices(plan, wave.slice) & 2) ||
+    if (has_mu(inner, wave.slice) || moves_writes(plan, inner) || ir_contains(inner, IR_ATOMIC) ||
+        !(write_indices(plan, wave.slice) & 2) ||
         !dependence_carried(c->dependences, wave.slice, inner, true))
         return false;
     while (wave.skew <= MAX_SKEW && !dependence_allows_skew(c->dependences, wave.skew))
@@ -308,21 +373,30 @@ static const char *carried_obstacle(const struct classifier *c)
     const struct array *culprit = c->culprit;
     if (dependences_over_budget(c->dependences))
         return "its dependences are too intricate to analyse within the budget; split the loop";
-    IR_EACH_DEEP(node, plan->loop)
-        if (!culprit && node->op == IR_STORE && plan->accesses->of[node->id] && !(access_variance(node->args[0]) & 2))
-            return arena_printf(arena, "its iterations write the same elements of %s", obstacle_name(arena, plan->accesses->of[node->id]->array->name, "an array"));
+    IR_EACH_DEEP (node, plan->loop)
+        if (!culprit && node->op == IR_STORE && plan->accesses->of[node->id] &&
+            !(access_variance(node->args[0]) & 2))
+            return arena_printf(
+                arena, "its iterations write the same elements of %s",
+                obstacle_name(arena, plan->accesses->of[node->id]->array->name, "an array"));
     if (culprit)
-        return arena_printf(arena, "an iteration uses elements of %s that another one writes; write to a second array", obstacle_name(arena, culprit->name, "an array"));
-    LIST_EACH(struct reduction, r, plan->reductions)
+        return arena_printf(arena,
+                            "an iteration uses elements of %s that another one writes, or may do; "
+                            "write to a second array",
+                            obstacle_name(arena, culprit->name, "an array"));
+    LIST_EACH (struct reduction, r, plan->reductions)
         if (r->kind == REDUCTION_ORDERED)
-            return arena_printf(arena, "%s is a floating-point reduction whose terms cannot be kept in order; add -fplugin-arg-gpuloop-fp=fast", obstacle_name(arena, r->mu->name, "a value"));
+            return arena_printf(arena,
+                                "%s is a floating-point reduction whose terms cannot be kept in "
+                                "order; add -fplugin-arg-gpuloop-fp=fast",
+                                obstacle_name(arena, r->mu->name, "a value"));
     return "a running sum depends on what the loop writes";
 }
 
 static struct plan plan_new(const struct ir_function *nest)
 {
     struct plan plan = {.nest = nest, .accesses = accesses_find(nest)};
-    IR_EACH(node, nest->body)
+    IR_EACH (node, nest->body)
         if (node->op == IR_LOOP)
             plan.loop = node;
     return plan;
@@ -332,9 +406,11 @@ static struct plan whole_in_one_kernel(const struct ir_function *nest, enum kern
 {
     struct plan plan = plan_new(nest);
     struct kernel_plan kernel = {.form = form, .slice = ir_liveness(nest), .has_reductions = true};
-    IR_EACH(node, plan.loop)
+    IR_EACH (node, plan.loop)
         if (node->op == IR_MU)
-            LIST_PUSH(nest->arena, plan.reductions, (struct reduction){.kind = REDUCTION_LAST, .mu = node, .chain = IR_TABLE(nest, bool)});
+            LIST_PUSH(nest->arena, plan.reductions,
+                      (struct reduction){
+                          .kind = REDUCTION_LAST, .mu = node, .chain = IR_TABLE(nest, bool)});
     if (form == KERNEL_SEARCH)
         LIST_PUSH(nest->arena, kernel.grid, plan.loop);
     LIST_PUSH(nest->arena, plan.kernels, kernel);
@@ -350,11 +426,13 @@ bool classify_has_serial_inner_loop(const struct ir_function *nest)
 {
     struct plan plan = plan_new(nest);
     struct dependences *dependences = dependences_new(plan.accesses);
-    bool *inside = IR_TABLE(nest, bool), found = false, may_wave = !has_mu(plan.loop, ir_liveness(nest)) && (write_indices(&plan, ir_liveness(nest)) & 2);
-    IR_EACH(loop, plan.loop) {
+    bool *inside = IR_TABLE(nest, bool), found = false,
+         may_wave =
+             !has_mu(plan.loop, ir_liveness(nest)) && (write_indices(&plan, ir_liveness(nest)) & 2);
+    IR_EACH (loop, plan.loop) {
         if (!may_wave || found || loop->op != IR_LOOP || !loop->counter)
             continue;
-        IR_EACH_DEEP(node, plan.loop)
+        IR_EACH_DEEP (node, plan.loop)
             inside[node->id] = ir_is_inside(node, loop);
         found = dependence_carried(dependences, inside, loop, true);
     }

@@ -45,7 +45,8 @@ struct plan classify_as_serial(const struct ir_function *nest);
 struct classifier {
     struct plan *plan;
     struct dependences *dependences;
-    const struct array *culprit; /* the last array seen to carry a dependence in the outermost loop */
+    const struct array
+        *culprit; /* the last array seen to carry a dependence in the outermost loop */
 };
 
 /* The kernel for the statements `roots`; its grid is empty if they have no parallel loop. */

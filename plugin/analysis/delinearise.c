@@ -14,18 +14,19 @@ static int64_t gcd(int64_t x, int64_t y)
 static const struct poly_term *leading_term(const struct poly *p)
 {
     const struct poly_term *leading = p->terms.items;
-    LIST_EACH(struct poly_term, term, p->terms)
+    LIST_EACH (struct poly_term, term, p->terms)
         if (term->degree > leading->degree)
             leading = term;
     return leading;
 }
 
 /* Takes multiples of `stride` out of `*rest`, and returns how many. */
-static const struct poly *take_multiples(struct polys *polys, const struct poly **rest, const struct poly *stride)
+static const struct poly *take_multiples(struct polys *polys, const struct poly **rest,
+                                         const struct poly *stride)
 {
     const struct poly_term *leading = leading_term(stride);
     const struct poly *quotient = poly_constant(polys, 0), *before = *rest;
-    LIST_EACH(struct poly_term, term, before->terms) {
+    LIST_EACH (struct poly_term, term, before->terms) {
         struct poly_term part;
         int64_t size = leading->coefficient, left = term->coefficient % size;
         if (!poly_divide_factors(term, leading, &part) || (leading->degree && left))
@@ -39,13 +40,14 @@ static const struct poly *take_multiples(struct polys *polys, const struct poly 
 }
 
 /* Returns a counter that is still multiplied by a parameter in some subscript, or null. */
-static struct ir_node *decompose(struct polys *polys, const struct array *array, struct access *access)
+static struct ir_node *decompose(struct polys *polys, const struct array *array,
+                                 struct access *access)
 {
     access->subscripts[0] = access->regular;
     for (uint32_t d = array->dims; d-- > 1;)
         access->subscripts[d] = take_multiples(polys, &access->subscripts[0], array->strides[d]);
     for (uint32_t d = 0; d < array->dims; d++)
-        LIST_EACH(struct poly_term, term, access->subscripts[d]->terms) {
+        LIST_EACH (struct poly_term, term, access->subscripts[d]->terms) {
             bool several;
             struct ir_node *counter = poly_variable(term, &several);
             if (counter && term->degree > 1)
@@ -75,21 +77,23 @@ static bool add_stride(struct array *array, const struct poly *stride)
 }
 
 /* Scales `step` down to the finest that any access takes in its direction: 2n and n give n. */
-static const struct poly *finest_stride(struct polys *polys, const struct array *array, const struct poly *step)
+static const struct poly *finest_stride(struct polys *polys, const struct array *array,
+                                        const struct poly *step)
 {
     const struct poly_term *leading = leading_term(step);
     int64_t content = 0, finest = leading->coefficient;
-    LIST_EACH(struct poly_term, term, step->terms)
+    LIST_EACH (struct poly_term, term, step->terms)
         content = gcd(content, term->coefficient);
-    LIST_EACH(struct access *, access, array->accesses)
-        LIST_EACH(struct poly_term, term, (*access)->regular->terms) {
+    LIST_EACH (struct access *, access, array->accesses)
+        LIST_EACH (struct poly_term, term, (*access)->regular->terms) {
             struct poly_term rest;
             if (poly_divide_factors(term, leading, &rest))
                 finest = gcd(finest, term->coefficient);
         }
-    int64_t divisor = gcd(content, leading->coefficient / finest) * (leading->coefficient < 0 ? -1 : 1);
+    int64_t divisor =
+        gcd(content, leading->coefficient / finest) * (leading->coefficient < 0 ? -1 : 1);
     const struct poly *stride = poly_constant(polys, 0);
-    LIST_EACH(struct poly_term, term, step->terms) {
+    LIST_EACH (struct poly_term, term, step->terms) {
         struct poly_term scaled = *term;
         scaled.coefficient /= divisor;
         stride = poly_add(polys, stride, 1, poly_from_term(polys, scaled));
@@ -101,9 +105,10 @@ static const struct poly *finest_stride(struct polys *polys, const struct array 
 static bool add_symbolic_stride(struct polys *polys, struct array *array)
 {
     const struct poly *simplest = NULL;
-    LIST_EACH(struct access *, access, array->accesses) {
+    LIST_EACH (struct access *, access, array->accesses) {
         struct ir_node *counter = decompose(polys, array, *access);
-        const struct poly *step = counter ? poly_coefficient(polys, (*access)->regular, counter) : NULL;
+        const struct poly *step =
+            counter ? poly_coefficient(polys, (*access)->regular, counter) : NULL;
         if (step && step->terms.count && (!simplest || step->terms.count < simplest->terms.count))
             simplest = step;
     }
@@ -113,22 +118,25 @@ static bool add_symbolic_stride(struct polys *polys, struct array *array)
 /* In `double a[100][100]`, isl knows that j < 100 only if the loop says so with a constant. */
 static void add_constant_strides(struct polys *polys, struct array *array, const struct poly *bytes)
 {
-    LIST_EACH(struct poly_term, inner, bytes->terms) {
+    LIST_EACH (struct poly_term, inner, bytes->terms) {
         bool several;
         struct ir_node *counter = poly_variable(inner, &several);
         int64_t next = INT64_MAX;
         if (!counter || ir_loop_count(counter->parent)->op == IR_CONST)
             continue;
-        LIST_EACH(struct poly_term, outer, bytes->terms) {
+        LIST_EACH (struct poly_term, outer, bytes->terms) {
             int64_t size = llabs(outer->coefficient);
             /* A parameter stands in for the counter of a host loop; its step is a whole row. */
-            bool is_row = poly_variable(outer, &several) ? size / 2 >= llabs(inner->coefficient) : outer->degree && size / 8 >= llabs(inner->coefficient);
+            bool is_row = poly_variable(outer, &several)
+                              ? size / 2 >= llabs(inner->coefficient)
+                              : outer->degree && size / 8 >= llabs(inner->coefficient);
             next = is_row && size < next ? size : next;
         }
         bool is_known = false;
         for (uint32_t d = 1; d < array->dims; d++) {
             int64_t stride;
-            is_known |= poly_is_constant(array->strides[d], &stride) && llabs(next - stride) <= llabs(inner->coefficient);
+            is_known |= poly_is_constant(array->strides[d], &stride) &&
+                        llabs(next - stride) <= llabs(inner->coefficient);
         }
         if (next != INT64_MAX && !is_known)
             add_stride(array, poly_constant(polys, next));
@@ -141,9 +149,9 @@ void delinearise(struct polys *polys, struct array *array)
     array->strides[0] = poly_constant(polys, 1);
     while (add_symbolic_stride(polys, array))
         continue;
-    LIST_EACH(struct access *, access, array->accesses)
+    LIST_EACH (struct access *, access, array->accesses)
         add_constant_strides(polys, array, (*access)->subscripts[0]);
-    LIST_EACH(struct access *, access, array->accesses)
+    LIST_EACH (struct access *, access, array->accesses)
         if (decompose(polys, array, *access))
             (*access)->is_affine = false;
 }

@@ -16,9 +16,11 @@ bool dependences_over_budget(const struct dependences *d);
 
 /* An array in which accesses of `slice` meet with different values of `loop`'s counter, or null.
  * With `outer_equal`, only meetings within one iteration of the loops around it count. */
-const struct array *dependence_carried(struct dependences *d, const bool *slice, const struct ir_node *loop, bool outer_equal);
+const struct array *dependence_carried(struct dependences *d, const bool *slice,
+                                       const struct ir_node *loop, bool outer_equal);
 /* Whether some instance of `first` meets a later one of `second`, one of them writing. */
-bool dependence_orders(struct dependences *d, const struct access *first, const struct access *second);
+bool dependence_orders(struct dependences *d, const struct access *first,
+                       const struct access *second);
 /* Whether every meeting of iterations (i, j) and (i + di, j + dj) of the two outermost loops, with
  * di > 0, has dj + skew * di >= 0. */
 bool dependence_allows_skew(struct dependences *d, int64_t skew);

@@ -19,17 +19,19 @@ static const char *why_not_callable(const struct ir_node *call)
         return "whose effects must stay in order; move it out of the loop";
     if (callee->math)
         return "which rounds differently on the device; add -fplugin-arg-gpuloop-fp=libm";
-    if (callee->why_opaque)
+    if (callee->why_opaque && !callee->function)
         return callee->why_opaque;
     if (callee->function)
         return "which is too large, or recursive in a way that is not a loop; make it iterate";
-    return "whose body is not visible; define it in this file, or build and link with -flto -flto-partition=one";
+    return "whose body is not visible; define it in this file, or build and link with -flto "
+           "-flto-partition=one";
 }
 
 const char *obstacle_of_call(struct arena *arena, const struct ir_node *call)
 {
     const char *what = "it calls through a function pointer; call the function by name";
     if (call->args[0]->op == IR_SYMBOL)
-        what = arena_printf(arena, "it calls '%s', %s", call->args[0]->symbol->name, why_not_callable(call));
+        what = arena_printf(arena, "it calls '%s', %s", call->args[0]->symbol->name,
+                            why_not_callable(call));
     return obstacle_at(arena, call->place, what);
 }

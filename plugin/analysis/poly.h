@@ -45,27 +45,32 @@ const struct poly *poly_of(struct polys *polys, struct ir_node *node);
 /* Equal to the node. */
 const struct poly *poly_exact(struct polys *polys, struct ir_node *node);
 /* The affine bounds of a counted loop, all of whose counters are bounded too; returns how many. */
-uint32_t poly_bounds(struct polys *polys, const struct ir_node *loop, struct poly_bound bounds[POLY_MAX_BOUNDS]);
+uint32_t poly_bounds(struct polys *polys, const struct ir_node *loop,
+                     struct poly_bound bounds[POLY_MAX_BOUNDS]);
 
 const struct poly *poly_from_term(struct polys *polys, struct poly_term term);
 const struct poly *poly_constant(struct polys *polys, int64_t value);
 const struct poly *poly_atom(struct polys *polys, struct ir_node *atom);
 /* x + scale * y */
-const struct poly *poly_add(struct polys *polys, const struct poly *x, int64_t scale, const struct poly *y);
+const struct poly *poly_add(struct polys *polys, const struct poly *x, int64_t scale,
+                            const struct poly *y);
 const struct poly *poly_multiply(struct polys *polys, const struct poly *x, const struct poly *y);
 /* What multiplies `atom`. */
-const struct poly *poly_coefficient(struct polys *polys, const struct poly *p, const struct ir_node *atom);
+const struct poly *poly_coefficient(struct polys *polys, const struct poly *p,
+                                    const struct ir_node *atom);
 
 bool poly_equal(const struct poly *x, const struct poly *y);
 bool poly_same_factors(const struct poly_term *x, const struct poly_term *y);
 /* Whether the factors of `divisor` are among those of `term`; the rest go to `quotient`. */
-bool poly_divide_factors(const struct poly_term *term, const struct poly_term *divisor, struct poly_term *quotient);
+bool poly_divide_factors(const struct poly_term *term, const struct poly_term *divisor,
+                         struct poly_term *quotient);
 bool poly_is_constant(const struct poly *p, int64_t *value);
 /* The term's one factor that changes within the nest: null if none does, and the last if several
  * do, which `several` then says. */
 struct ir_node *poly_variable(const struct poly_term *term, bool *several);
 /* Whether the term is an invariant, or one times the counter of a bounded loop around `place`. */
-bool poly_term_is_affine(struct polys *polys, const struct poly_term *term, const struct ir_node *place);
+bool poly_term_is_affine(struct polys *polys, const struct poly_term *term,
+                         const struct ir_node *place);
 /* The same for all terms, the needs' too. */
 bool poly_is_affine(struct polys *polys, const struct poly *p, const struct ir_node *place);
 

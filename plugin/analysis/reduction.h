@@ -7,13 +7,13 @@
 #include "runtime/abi.h"
 
 enum reduction_kind {
-    REDUCTION_OPERATOR, /* s = s op x, in any order */
-    REDUCTION_ORDERED,  /* the same for floating point: the host folds the terms in order */
-    REDUCTION_SCAN,     /* an integer sum whose running value is used */
-    REDUCTION_FLAG,     /* any or all: once `absorbing`, it stays so */
-    REDUCTION_BEST,     /* if (x < best) best = x; */
+    REDUCTION_OPERATOR,  /* s = s op x, in any order */
+    REDUCTION_ORDERED,   /* the same for floating point: the host folds the terms in order */
+    REDUCTION_SCAN,      /* an integer sum whose running value is used */
+    REDUCTION_FLAG,      /* any or all: once `absorbing`, it stays so */
+    REDUCTION_BEST,      /* if (x < best) best = x; */
     REDUCTION_COMPANION, /* assigned together with a BEST */
-    REDUCTION_LAST      /* assigned, and never read */
+    REDUCTION_LAST       /* assigned, and never read */
 };
 
 struct reduction {
@@ -34,7 +34,8 @@ struct reduction {
 typedef LIST(struct reduction) reductions;
 
 /* Classifies every MU of the nest's loop; or returns why one cannot be shared. */
-const char *reductions_find(const struct ir_function *nest, const struct ir_node *loop, enum gpuloop_fp fp, reductions *found);
+const char *reductions_find(const struct ir_function *nest, const struct ir_node *loop,
+                            enum gpuloop_fp fp, reductions *found);
 
 /* Whether `node` of the chain changes the value, rather than passing it on. */
 bool reduction_updates(const struct reduction *r, const struct ir_node *node);

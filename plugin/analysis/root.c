@@ -45,7 +45,8 @@ static bool same_within(struct ir_node *x, struct ir_node *y, uint32_t depth)
     if (x == y)
         return true;
     return depth && x->op == IR_LOAD && y->op == IR_LOAD && x->imm == y->imm &&
-           same_within(root_within(x->args[0], depth - 1), root_within(y->args[0], depth - 1), depth - 1);
+           same_within(root_within(x->args[0], depth - 1), root_within(y->args[0], depth - 1),
+                       depth - 1);
 }
 
 struct ir_node *root_of(struct ir_node *address)
@@ -65,7 +66,7 @@ bool root_same(struct ir_node *x, struct ir_node *y)
 
 bool root_is_written(struct ir_node *root, const struct ir_node *loop)
 {
-    IR_EACH_DEEP(node, loop)
+    IR_EACH_DEEP (node, loop)
         if (ir_is_write(node) && root_same(root_of(node->args[0]), root))
             return true;
     return false;
@@ -73,7 +74,9 @@ bool root_is_written(struct ir_node *root, const struct ir_node *loop)
 
 const char *root_name(struct ir_node *root)
 {
-    for (uint32_t depth = 0; !root->name && depth < MAX_INDIRECTION && (root->op == IR_LOAD || root->op == IR_PEEK); depth++)
+    for (uint32_t depth = 0;
+         !root->name && depth < MAX_INDIRECTION && (root->op == IR_LOAD || root->op == IR_PEEK);
+         depth++)
         root = root_of(root->args[0]);
     return root->name;
 }

@@ -25,12 +25,14 @@ struct trip_values {
 /* Whether `mu` grows by an invariant amount in each iteration. */
 bool trip_is_induction(const struct ir_node *mu, enum trip_trust trust);
 /* An induction variable's value after `iterations` (an I64), or null. */
-struct ir_node *trip_value_at(struct trip_values *values, const struct ir_node *mu, struct ir_node *iterations);
+struct ir_node *trip_value_at(struct trip_values *values, const struct ir_node *mu,
+                              struct ir_node *iterations);
 
 /* Finds the first exit that compares an induction variable with an invariant. */
 bool trip_match(const struct ir_node *loop, enum trip_trust trust, struct trip *trip);
 /* How often the test passes before it first fails, or null. That is so only if every condition
  * added to `assumptions` holds; they exclude counters that wrap, and steps that go nowhere. */
-struct ir_node *trip_count(struct trip_values *values, const struct trip *trip, ir_nodes *assumptions);
+struct ir_node *trip_count(struct trip_values *values, const struct trip *trip,
+                           ir_nodes *assumptions);
 
 #endif

@@ -8,6 +8,7 @@
 #include "plugin/ir/predicate.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <string.h>
 
 static struct ir_node *address_of(struct ir_builder *b, struct ir_symbol symbol)
@@ -19,12 +20,16 @@ static struct ir_node *address_of(struct ir_builder *b, struct ir_symbol symbol)
 
 static struct ir_node *string(struct ir_builder *b, const char *text)
 {
-    return address_of(b, (struct ir_symbol){.kind = IR_SYMBOL_DATA, .name = "text", .size_bytes = strlen(text) + 1, .bytes = (const unsigned char *)text});
+    return address_of(b, (struct ir_symbol){.kind = IR_SYMBOL_DATA,
+                                            .name = "text",
+                                            .size_bytes = strlen(text) + 1,
+                                            .bytes = (const unsigned char *)text});
 }
 
 static struct ir_node *library(struct ir_builder *b, const char *name, bool is_optional)
 {
-    return address_of(b, (struct ir_symbol){.kind = IR_SYMBOL_LIBRARY, .name = name, .is_optional = is_optional});
+    return address_of(
+        b, (struct ir_symbol){.kind = IR_SYMBOL_LIBRARY, .name = name, .is_optional = is_optional});
 }
 
 static struct ir_node *is_null(struct ir_builder *b, struct ir_node *pointer)
@@ -40,13 +45,20 @@ static void only_if(struct ir_builder *b, struct ir_node *condition)
 /* Stores the table of calls in `cache`, or 1 if there is none to be had. */
 static void load_runtime(struct ir_builder *b, struct ir_node *cache, const char *path)
 {
-    struct ir_node *open = library(b, "dlopen", true), *find = library(b, "dlsym", true), *last_error = library(b, "dlerror", true);
+    struct ir_node *open = library(b, "dlopen", true), *find = library(b, "dlsym", true),
+                   *last_error = library(b, "dlerror", true);
     struct ir_node *outer = b->pred, *flags = ir_const(b, IR_I32, RTLD_NOW);
-    struct ir_node *error = IR_CALL_WITH(b, IR_PTR, library(b, "__errno_location", false)), *saved = ir_load(b, IR_I32, error);
+    struct ir_node *error = IR_CALL_WITH(b, IR_PTR, library(b, "__errno_location", false)),
+                   *saved = ir_load(b, IR_I32, error);
+    /* A static program may have dlopen, but what that loads gets a second C library, and crashes.
+     */
+    only_if(b, ir_not(b, is_null(b, IR_CALL_WITH(b, IR_PTR, library(b, "getauxval", false),
+                                                 ir_const(b, IR_U64, AT_BASE)))));
     only_if(b, ir_not(b, is_null(b, open)));
     only_if(b, ir_not(b, is_null(b, find)));
     only_if(b, ir_not(b, is_null(b, last_error)));
-    struct ir_node *can_load = b->pred, *searched = IR_CALL_WITH(b, IR_PTR, open, string(b, GPULOOP_SONAME), flags);
+    struct ir_node *can_load = b->pred,
+                   *searched = IR_CALL_WITH(b, IR_PTR, open, string(b, GPULOOP_SONAME), flags);
     struct ir_node *not_found = is_null(b, searched);
     only_if(b, not_found);
     struct ir_node *recorded = IR_CALL_WITH(b, IR_PTR, open, string(b, path), flags);
@@ -67,8 +79,10 @@ struct ir_symbol *region_connector(struct arena *arena, const char *path)
 {
     struct ir_builder *b = ir_builder_new(arena, "connect", false);
     struct ir_node *site = ir_new_input(b, IR_PTR, "site"), *work = ir_new_input(b, IR_U64, "work");
-    struct ir_node *cache = address_of(b, (struct ir_symbol){.kind = IR_SYMBOL_DATA, .name = "api", .size_bytes = 8});
-    struct ir_node *get = library(b, "getenv", false), *untried = is_null(b, ir_load(b, IR_PTR, cache));
+    struct ir_node *cache =
+        address_of(b, (struct ir_symbol){.kind = IR_SYMBOL_DATA, .name = "api", .size_bytes = 8});
+    struct ir_node *get = library(b, "getenv", false),
+                   *untried = is_null(b, ir_load(b, IR_PTR, cache));
 
     b->pred = ir_both(b, untried, ir_binary_const(b, IR_LT, work, GPULOOP_WORK_FLOOR));
     only_if(b, is_null(b, IR_CALL_WITH(b, IR_PTR, get, string(b, "GPULOOP_MODE"))));
@@ -79,12 +93,14 @@ struct ir_symbol *region_connector(struct arena *arena, const char *path)
     load_runtime(b, cache, path);
 
     b->pred = NULL;
-    struct ir_node *api = ir_load(b, IR_PTR, cache), *is_missing = ir_binary_const(b, IR_EQ, api, 1);
+    struct ir_node *api = ir_load(b, IR_PTR, cache),
+                   *is_missing = ir_binary_const(b, IR_EQ, api, 1);
     LIST_PUSH(arena, b->function->outputs, ir_select(b, is_missing, ir_const(b, IR_PTR, 0), api));
     b->pred = is_missing;
     ir_store(b, site, ir_const(b, IR_U64, -1));
 
     struct ir_symbol *symbol = ARENA_NEW(arena, struct ir_symbol, 1);
-    *symbol = (struct ir_symbol){.kind = IR_SYMBOL_FUNCTION, .name = "connect", .function = b->function};
+    *symbol =
+        (struct ir_symbol){.kind = IR_SYMBOL_FUNCTION, .name = "connect", .function = b->function};
     return symbol;
 }

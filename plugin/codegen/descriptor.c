@@ -12,13 +12,16 @@ static uint32_t add_bytes(struct blob *blob, const void *bytes, size_t size_byte
     uint32_t offset = 8 * blob->words.count;
     for (size_t done = 0; done < size_bytes; done += 8) {
         uint64_t word = 0;
-        memcpy(&word, (const unsigned char *)bytes + done, size_bytes - done < 8 ? size_bytes - done : 8);
+        memcpy(&word, (const unsigned char *)bytes + done,
+               size_bytes - done < 8 ? size_bytes - done : 8);
         LIST_PUSH(blob->arena, blob->words, word);
     }
     return offset;
 }
 
-#define ADD_LIST(blob, list) ((struct gpuloop_list){add_bytes(blob, (list).items, (list).count * sizeof *(list).items), (list).count})
+#define ADD_LIST(blob, list)                                                                       \
+    ((struct gpuloop_list){add_bytes(blob, (list).items, (list).count * sizeof *(list).items),     \
+                           (list).count})
 
 static gpuloop_text add_text(struct blob *blob, const char *text)
 {
@@ -29,7 +32,7 @@ static gpuloop_text add_text(struct blob *blob, const char *text)
 static struct gpuloop_list add_arrays(struct blob *blob, const struct nest *nest)
 {
     LIST(struct gpuloop_array) records = {0};
-    LIST_EACH(struct described_array, array, nest->arrays) {
+    LIST_EACH (struct described_array, array, nest->arrays) {
         struct gpuloop_array record = array->record;
         record.name = add_text(blob, array->name);
         record.ranges = ADD_LIST(blob, array->ranges);
@@ -43,7 +46,7 @@ static struct gpuloop_list add_arrays(struct blob *blob, const struct nest *nest
 static struct gpuloop_list add_kernels(struct blob *blob, const struct nest *nest)
 {
     LIST(struct gpuloop_kernel) records = {0};
-    LIST_EACH(struct described_kernel, kernel, nest->kernels) {
+    LIST_EACH (struct described_kernel, kernel, nest->kernels) {
         struct gpuloop_kernel record = kernel->record;
         record.name = add_text(blob, kernel->name);
         record.args = ADD_LIST(blob, kernel->args);
@@ -56,15 +59,19 @@ static struct gpuloop_nest add_nest(struct blob *blob, const struct nest *nest)
 {
     struct gpuloop_nest record = nest->record;
     LIST(struct gpuloop_check) checks = {0};
-    LIST_EACH(struct described_check, check, nest->checks)
-        LIST_PUSH(blob->arena, checks, (struct gpuloop_check){check->holds, add_text(blob, check->reason)});
+    LIST_EACH (struct described_check, check, nest->checks)
+        LIST_PUSH(blob->arena, checks,
+                  (struct gpuloop_check){check->holds, add_text(blob, check->reason)});
     record.line = nest->loop->place.line;
     record.source = add_text(blob, nest->source);
     if (nest->ranges.exprs) {
         record.exprs = ADD_LIST(blob, nest->ranges.exprs->table);
     } else {
         /* A nest that only has its twin still names an expression for its sizes. */
-        record.exprs = (struct gpuloop_list){add_bytes(blob, &(struct gpuloop_expr){GPULOOP_EXPR_CONST, 1, 0, 0}, sizeof(struct gpuloop_expr)), 1};
+        record.exprs = (struct gpuloop_list){
+            add_bytes(blob, &(struct gpuloop_expr){GPULOOP_EXPR_CONST, 1, 0, 0},
+                      sizeof(struct gpuloop_expr)),
+            1};
         record.quick_exprs = 1;
     }
     record.checks = ADD_LIST(blob, checks);
@@ -81,23 +88,30 @@ struct ir_symbol *descriptor_of(const struct region *region, uint32_t flags)
 {
     const struct region_options *options = &region->options;
     struct blob blob = {.arena = region->host->arena};
-    struct gpuloop_region header = {.version = GPULOOP_ABI_VERSION, .flags = flags, .fp = options->fp, .line = options->place.line, .vector_bytes = options->vector_bytes};
+    struct gpuloop_region header = {.version = GPULOOP_ABI_VERSION,
+                                    .flags = flags,
+                                    .fp = options->fp,
+                                    .line = options->place.line,
+                                    .vector_bytes = options->vector_bytes};
     LIST(struct gpuloop_nest) nests = {0};
     add_bytes(&blob, &header, sizeof header);
     header.file = add_text(&blob, options->place.file);
     header.function = add_text(&blob, options->function);
-    LIST_EACH(struct nest *, nest, region->nests)
+    LIST_EACH (struct nest *, nest, region->nests)
         LIST_PUSH(blob.arena, nests, add_nest(&blob, *nest));
     header.nests = ADD_LIST(&blob, nests);
     header.size_bytes = 8 * blob.words.count;
     memcpy(blob.words.items, &header, sizeof header);
-    LIST_EACH(uint64_t, word, blob.words) {
+    LIST_EACH (uint64_t, word, blob.words) {
         header.hash = (header.hash ^ *word) * UINT64_C(0x9e3779b97f4a7c15);
         header.hash ^= header.hash >> 29;
     }
     memcpy(blob.words.items, &header, sizeof header);
 
     struct ir_symbol *symbol = ARENA_NEW(blob.arena, struct ir_symbol, 1);
-    *symbol = (struct ir_symbol){.kind = IR_SYMBOL_DATA, .name = "descriptor", .size_bytes = header.size_bytes, .bytes = (const unsigned char *)blob.words.items};
+    *symbol = (struct ir_symbol){.kind = IR_SYMBOL_DATA,
+                                 .name = "descriptor",
+                                 .size_bytes = header.size_bytes,
+                                 .bytes = (const unsigned char *)blob.words.items};
     return symbol;
 }

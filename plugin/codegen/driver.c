@@ -14,10 +14,12 @@ struct driver {
 
 static struct ir_node *entry(struct driver *d, size_t offset_bytes)
 {
-    return ir_load(d->rw.to, IR_PTR, ir_binary_const(d->rw.to, IR_ADD, d->api, (int64_t)offset_bytes));
+    return ir_load(d->rw.to, IR_PTR,
+                   ir_binary_const(d->rw.to, IR_ADD, d->api, (int64_t)offset_bytes));
 }
 
-#define CALL_RUNTIME(d, type, name, ...) IR_CALL_WITH((d)->rw.to, type, entry(d, offsetof(struct gpuloop_api, name)), __VA_ARGS__)
+#define CALL_RUNTIME(d, type, name, ...)                                                           \
+    IR_CALL_WITH((d)->rw.to, type, entry(d, offsetof(struct gpuloop_api, name)), __VA_ARGS__)
 
 static struct ir_node *number(struct driver *d, uint32_t value)
 {
@@ -27,7 +29,8 @@ static struct ir_node *number(struct driver *d, uint32_t value)
 static struct ir_symbol *function_symbol(struct ir_function *function)
 {
     struct ir_symbol *symbol = ARENA_NEW(function->arena, struct ir_symbol, 1);
-    *symbol = (struct ir_symbol){.kind = IR_SYMBOL_FUNCTION, .name = function->name, .function = function};
+    *symbol = (struct ir_symbol){
+        .kind = IR_SYMBOL_FUNCTION, .name = function->name, .function = function};
     return symbol;
 }
 
@@ -63,11 +66,15 @@ static bool launcher_node(struct ir_rewriter *rw, struct ir_node *node)
     if (node->op == IR_INPUT) {
         rw->map[node->id] = ir_mapped(&d->rw, l->nest->original.inputs.items[node->imm]);
     } else if (node->op == IR_PEEK) {
-        struct ir_node *outer = b->pred, *wanted = ir_mapped(rw, node->args[1]), *at = ir_convert(b, IR_U64, ir_mapped(rw, node->args[0]));
+        struct ir_node *outer = b->pred, *wanted = ir_mapped(rw, node->args[1]),
+                       *at = ir_convert(b, IR_U64, ir_mapped(rw, node->args[0]));
         b->pred = ir_both(b, outer, wanted);
-        struct ir_node *bits = CALL_RUNTIME(d, IR_U64, peek, d->run, at, number(d, ir_type_bytes(node->type)), number(d, (uint32_t)node->imm));
+        struct ir_node *bits =
+            CALL_RUNTIME(d, IR_U64, peek, d->run, at, number(d, ir_type_bytes(node->type)),
+                         number(d, (uint32_t)node->imm));
         b->pred = outer;
-        rw->map[node->id] = ir_from_slot(b, node->type, ir_select(b, wanted, bits, ir_const(b, IR_U64, 0)));
+        rw->map[node->id] =
+            ir_from_slot(b, node->type, ir_select(b, wanted, bits, ir_const(b, IR_U64, 0)));
     } else if (node->op == IR_STORE) {
         emit_store(d, ir_mapped(rw, node->args[0]), ir_mapped(rw, node->args[1]));
     } else {
@@ -79,7 +86,7 @@ static bool launcher_node(struct ir_rewriter *rw, struct ir_node *node)
 /* What follows from the loops' results is the epilogue; all else comes before the launch. */
 static void emit_half(struct launcher *l, const bool *is_epilogue, bool epilogue)
 {
-    IR_EACH(node, l->rw.from->body)
+    IR_EACH (node, l->rw.from->body)
         if ((is_epilogue[node->id] || node->op == IR_STORE) == epilogue)
             ir_rewrite_nodes(&l->rw, node, node->next);
 }
@@ -87,7 +94,7 @@ static void emit_half(struct launcher *l, const bool *is_epilogue, bool epilogue
 static const bool *find_epilogue(const struct ir_function *function)
 {
     bool *later = IR_TABLE(function, bool);
-    IR_EACH_DEEP(node, function->body)
+    IR_EACH_DEEP (node, function->body)
         later[node->id] = node->parent->parent != NULL;
     ir_add_dependents(function, later);
     return later;
@@ -103,11 +110,14 @@ static void emit_launch(struct driver *d, const struct nest *nest, uint32_t inde
     if (function)
         emit_half(&l, is_epilogue, false);
     for (uint32_t i = 0; i < nest->record.first_result; i++) {
-        struct ir_node *value = i < inputs->count ? ir_mapped(&d->rw, inputs->items[i]) : ir_mapped(&l.rw, nest->ranges.exprs->slots.items[i]);
+        struct ir_node *value = i < inputs->count
+                                    ? ir_mapped(&d->rw, inputs->items[i])
+                                    : ir_mapped(&l.rw, nest->ranges.exprs->slots.items[i]);
         ir_store(b, slot_address(d, i), ir_to_slot(b, value));
     }
     struct ir_node *twin = ir_symbol_address(b, function_symbol(nest_twin(nest)));
-    struct ir_node *outer = b->pred, *outcome = CALL_RUNTIME(d, IR_I32, launch, d->run, number(d, index), d->slots, twin);
+    struct ir_node *outer = b->pred, *outcome = CALL_RUNTIME(d, IR_I32, launch, d->run,
+                                                             number(d, index), d->slots, twin);
     struct ir_node *on_device = ir_binary_const(b, IR_EQ, outcome, GPULOOP_RAN_DEVICE);
     bool has_epilogue = function && !(nest->record.flags & GPULOOP_NEST_SEARCH);
     d->declined = ir_binary_const(b, IR_EQ, outcome, GPULOOP_DECLINED);
@@ -123,7 +133,10 @@ static void emit_launch(struct driver *d, const struct nest *nest, uint32_t inde
     for (uint32_t k = 0; k < outputs->count; k++) {
         const struct ir_node *output = outputs->items[k];
         struct ir_node *from_twin = slot_value(d, nest_first_output(nest) + k, output->type);
-        d->rw.map[output->id] = has_epilogue ? ir_select(b, on_device, ir_mapped(&l.rw, function->outputs.items[k]), from_twin) : from_twin;
+        d->rw.map[output->id] =
+            has_epilogue
+                ? ir_select(b, on_device, ir_mapped(&l.rw, function->outputs.items[k]), from_twin)
+                : from_twin;
         d->is_nest_output[output->id] = true;
     }
 }
@@ -132,7 +145,9 @@ static void yield_before(struct driver *d, const struct ir_node *call)
 {
     if (call->effect == IR_EFFECT_NONE || call->effect == IR_EFFECT_ERRNO)
         return;
-    enum gpuloop_yield level = call->effect == IR_EFFECT_OUTPUT ? GPULOOP_YIELD_OUTPUT : call->effect == IR_EFFECT_READ ? GPULOOP_YIELD_READ : GPULOOP_YIELD_ALL;
+    enum gpuloop_yield level = call->effect == IR_EFFECT_OUTPUT ? GPULOOP_YIELD_OUTPUT
+                               : call->effect == IR_EFFECT_READ ? GPULOOP_YIELD_READ
+                                                                : GPULOOP_YIELD_ALL;
     CALL_RUNTIME(d, IR_VOID, yield, d->run, number(d, level));
 }
 
@@ -147,7 +162,9 @@ static bool driver_node(struct ir_rewriter *rw, struct ir_node *node)
         }
     if (node->op == IR_LOAD) {
         struct ir_node *at = ir_convert(b, IR_U64, ir_mapped(rw, node->args[0]));
-        rw->map[node->id] = ir_from_slot(b, node->type, CALL_RUNTIME(d, IR_U64, load, d->run, at, number(d, ir_type_bytes(node->type))));
+        rw->map[node->id] = ir_from_slot(
+            b, node->type,
+            CALL_RUNTIME(d, IR_U64, load, d->run, at, number(d, ir_type_bytes(node->type))));
     } else if (node->op == IR_STORE) {
         emit_store(d, ir_mapped(rw, node->args[0]), ir_mapped(rw, node->args[1]));
     } else if (node->op == IR_CALL) {
@@ -160,12 +177,13 @@ static struct ir_builder *builder_like(const struct ir_function *host, const cha
 {
     struct ir_builder *b = ir_builder_new(host->arena, name, false);
     b->function->speculates = true;
-    LIST_EACH(enum ir_scalar, type, host->inputs)
+    LIST_EACH (enum ir_scalar, type, host->inputs)
         LIST_PUSH(host->arena, b->function->inputs, *type);
     return b;
 }
 
-static struct ir_function *finished(const struct region *region, struct ir_builder *b, struct ir_node *result)
+static struct ir_function *finished(const struct region *region, struct ir_builder *b,
+                                    struct ir_node *result)
 {
     LIST_PUSH(b->function->arena, b->function->outputs, result);
     struct ir_function *function = ir_clean(b->function, false);
@@ -178,7 +196,8 @@ static struct ir_function *make_guard(const struct region *region, struct ir_sym
 {
     struct ir_builder *b = builder_like(region->host, "guard");
     struct ir_node *work = estimate_region(b, region).work;
-    struct ir_function *guard = finished(region, b, ir_binary(b, IR_LE, ir_load(b, IR_U64, ir_symbol_address(b, site)), work));
+    struct ir_function *guard = finished(
+        region, b, ir_binary(b, IR_LE, ir_load(b, IR_U64, ir_symbol_address(b, site)), work));
     guard->is_small = true;
     return guard;
 }
@@ -186,8 +205,10 @@ static struct ir_function *make_guard(const struct region *region, struct ir_sym
 /* One unconditional nest, and nothing else that a decline would have to undo. */
 static bool is_sole(const struct region *region)
 {
-    IR_EACH(node, region->host->body)
-        if (node->op == IR_LOOP ? node != region->nests.items[0]->loop || node->pred : !ir_is_pure(node) && node->op != IR_TAKEN && node->op != IR_UNLIKELY)
+    IR_EACH (node, region->host->body)
+        if (node->op == IR_LOOP
+                ? node != region->nests.items[0]->loop || node->pred
+                : !ir_is_pure(node) && node->op != IR_TAKEN && node->op != IR_UNLIKELY)
             return false;
     return true;
 }
@@ -195,48 +216,62 @@ static bool is_sole(const struct region *region)
 static uint32_t most_slots(const struct region *region)
 {
     uint32_t most = 1;
-    LIST_EACH(struct nest *, nest, region->nests)
+    LIST_EACH (struct nest *, nest, region->nests)
         most = (*nest)->record.slots > most ? (*nest)->record.slots : most;
     return most;
 }
 
-static struct ir_function *make_driver(const struct region *region, struct ir_symbol *site_symbol, struct ir_symbol *connect, const bool *dead)
+static struct ir_function *make_driver(const struct region *region, struct ir_symbol *site_symbol,
+                                       struct ir_symbol *connect, const bool *dead)
 {
     const struct ir_function *host = region->host;
     struct ir_builder *b = builder_like(host, "driver");
-    struct driver driver = {.rw = ir_rewriter(host, b, driver_node), .region = region, .is_nest_output = IR_TABLE(host, bool)}, *d = &driver;
-    struct ir_node *outputs = ir_new_input(b, IR_PTR, "outputs"), *site = ir_symbol_address(b, site_symbol);
+    struct driver driver = {.rw = ir_rewriter(host, b, driver_node),
+                            .region = region,
+                            .is_nest_output = IR_TABLE(host, bool)},
+                  *d = &driver;
+    struct ir_node *outputs = ir_new_input(b, IR_PTR, "outputs"),
+                   *site = ir_symbol_address(b, site_symbol);
     struct estimate estimate = estimate_region(b, region);
-    uint32_t flags = (is_sole(region) ? GPULOOP_REGION_SOLE : 0) | (region->options.contracted ? GPULOOP_REGION_CONTRACTED : 0) |
-                     (region->options.threaded ? GPULOOP_REGION_THREADED : 0) | (estimate.is_guessed ? GPULOOP_REGION_GUESSED : 0);
+    uint32_t flags = (is_sole(region) ? GPULOOP_REGION_SOLE : 0) |
+                     (region->options.contracted ? GPULOOP_REGION_CONTRACTED : 0) |
+                     (region->options.threaded ? GPULOOP_REGION_THREADED : 0) |
+                     (estimate.is_guessed ? GPULOOP_REGION_GUESSED : 0);
     d->run = ir_local(b, sizeof(struct gpuloop_run), "run");
     d->slots = ir_local(b, 8 * (uint64_t)most_slots(region), "slots");
     d->api = IR_CALL_WITH(b, IR_PTR, ir_symbol_address(b, connect), site, estimate.work);
     b->pred = ir_not(b, ir_binary_const(b, IR_EQ, d->api, 0));
-    struct ir_node *accepted = CALL_RUNTIME(d, IR_I32, begin, d->run, site, ir_symbol_address(b, descriptor_of(region, flags)), estimate.work, estimate.launches);
+    struct ir_node *accepted = CALL_RUNTIME(d, IR_I32, begin, d->run, site,
+                                            ir_symbol_address(b, descriptor_of(region, flags)),
+                                            estimate.work, estimate.launches);
     b->pred = ir_both(b, b->pred, ir_not(b, ir_binary_const(b, IR_EQ, accepted, 0)));
 
     ir_rewrite_nodes(&d->rw, host->body->first, NULL);
-    IR_EACH(node, host->body)
+    IR_EACH (node, host->body)
         if (node->op == IR_INPUT && dead[node->imm])
-            CALL_RUNTIME(d, IR_VOID, discard, d->run, ir_convert(b, IR_U64, ir_mapped(&d->rw, node)));
+            CALL_RUNTIME(d, IR_VOID, discard, d->run,
+                         ir_convert(b, IR_U64, ir_mapped(&d->rw, node)));
     CALL_RUNTIME(d, IR_VOID, end, d->run);
     for (uint32_t k = 1; k < host->outputs.count; k++)
-        ir_store(b, ir_binary_const(b, IR_ADD, outputs, 8 * (int64_t)(k - 1)), ir_to_slot(b, ir_mapped(&d->rw, host->outputs.items[k])));
+        ir_store(b, ir_binary_const(b, IR_ADD, outputs, 8 * (int64_t)(k - 1)),
+                 ir_to_slot(b, ir_mapped(&d->rw, host->outputs.items[k])));
     struct ir_node *exit = ir_binary_const(b, IR_ADD, ir_mapped(&d->rw, host->outputs.items[0]), 1);
-    struct ir_node *ran = flags & GPULOOP_REGION_SOLE ? ir_both(b, b->pred, ir_not(b, d->declined)) : b->pred;
+    struct ir_node *ran =
+        flags & GPULOOP_REGION_SOLE ? ir_both(b, b->pred, ir_not(b, d->declined)) : b->pred;
     b->pred = NULL;
     return finished(region, b, ir_select(b, ran, exit, ir_const(b, IR_I32, 0)));
 }
 
-struct region_code region_generate(const struct region *region, const bool *dead, struct ir_symbol *connect)
+struct region_code region_generate(const struct region *region, const bool *dead,
+                                   struct ir_symbol *connect)
 {
     struct arena *arena = region->host->arena;
     struct ir_symbol *site = ARENA_NEW(arena, struct ir_symbol, 1);
-    *site = (struct ir_symbol){.kind = IR_SYMBOL_DATA, .name = "site", .size_bytes = sizeof(struct gpuloop_site)};
+    *site = (struct ir_symbol){
+        .kind = IR_SYMBOL_DATA, .name = "site", .size_bytes = sizeof(struct gpuloop_site)};
     struct region_code code = {.guard = function_symbol(make_guard(region, site))};
     code.driver = function_symbol(make_driver(region, site, connect, dead));
-    LIST_EACH(struct nest *, nest, region->nests)
+    LIST_EACH (struct nest *, nest, region->nests)
         if (!(*nest)->obstacle) {
             LIST_PUSH(arena, code.sources, (*nest)->source);
             LIST_PUSH(arena, code.source_lines, (*nest)->loop->place.line);

@@ -30,7 +30,8 @@ static uint32_t kind_bit(enum ir_scalar type)
 }
 
 /* Null if an operand is unknown. */
-static struct ir_node *recomputed(struct ir_builder *b, const struct ir_node *node, struct ir_node **args)
+static struct ir_node *recomputed(struct ir_builder *b, const struct ir_node *node,
+                                  struct ir_node **args)
 {
     struct ir_node model = *node;
     for (uint32_t i = 0; i < node->arg_count; i++)
@@ -50,7 +51,8 @@ static void run_first(struct estimator *s, const struct ir_node *node)
 {
     struct ir_builder *b = s->values.b;
     struct ir_node *args[3], *pred = node->pred ? s->first[node->pred->id] : NULL;
-    bool is_placed = !s->is_lost && (pred || !node->pred), may_trap = node->op == IR_LOAD || ir_type_is_float(node->type);
+    bool is_placed = !s->is_lost && (pred || !node->pred),
+         may_trap = node->op == IR_LOAD || ir_type_is_float(node->type);
     for (uint32_t i = 0; i < node->arg_count && i < 3; i++) {
         args[i] = s->first[node->args[i]->id];
         may_trap |= ir_type_is_float(node->args[i]->type);
@@ -58,11 +60,13 @@ static void run_first(struct estimator *s, const struct ir_node *node)
     if (node->op == IR_LOAD) {
         int64_t offset_bytes;
         const struct ir_node *base = ir_constant_base(node->args[0], &offset_bytes);
-        may_trap = base->op == IR_LOCAL || offset_bytes < 0 || (uint64_t)offset_bytes + ir_type_bytes(node->type) > base->object_bytes;
+        may_trap = base->op == IR_LOCAL || offset_bytes < 0 ||
+                   (uint64_t)offset_bytes + ir_type_bytes(node->type) > base->object_bytes;
     }
     if (node->op == IR_LOAD ? !(s->stored_types & kind_bit(node->type)) : is_computation(node)) {
         b->pred = may_trap && node->arg_count ? ir_both(b, s->reached, pred) : NULL;
-        s->first[node->id] = is_placed || !may_trap || !node->arg_count ? recomputed(b, node, args) : NULL;
+        s->first[node->id] =
+            is_placed || !may_trap || !node->arg_count ? recomputed(b, node, args) : NULL;
         b->pred = NULL;
     } else if (node->op == IR_EXIT) {
         s->reached = ir_both(b, s->reached, ir_not(b, pred));
@@ -79,7 +83,8 @@ static struct ir_node *typical_within(struct estimator *s, struct ir_node *node,
     struct ir_node *args[3];
     if (s->typical[node->id] || !depth)
         return s->typical[node->id];
-    if (!node->arg_count || !is_computation(node) || ir_type_is_float(node->args[0]->type) || ir_type_is_float(node->type))
+    if (!node->arg_count || !is_computation(node) || ir_type_is_float(node->args[0]->type) ||
+        ir_type_is_float(node->type))
         return s->first[node->id];
     for (uint32_t i = 0; i < node->arg_count; i++)
         args[i] = typical_within(s, node->args[i], depth - 1);
@@ -99,7 +104,7 @@ static void run_first_iterations(struct estimator *s, const struct ir_node *loop
         s->is_lost |= !s->first[loop->pred->id];
         s->reached = ir_both(s->values.b, reached, s->first[loop->pred->id]);
     }
-    IR_EACH(node, loop) {
+    IR_EACH (node, loop) {
         if (node->op == IR_LOOP)
             run_first_iterations(s, node);
         else if (node->op == IR_MU)
@@ -108,7 +113,8 @@ static void run_first_iterations(struct estimator *s, const struct ir_node *loop
             run_first(s, node);
         /* What a loop leaves behind is not what its first iteration computed. */
         for (uint32_t i = 0; i < node->arg_count && node->op != IR_LOOP; i++)
-            if (!(node->op == IR_MU && i) && node->args[i]->parent != loop && !ir_is_inside(loop, node->args[i]->parent))
+            if (!(node->op == IR_MU && i) && node->args[i]->parent != loop &&
+                !ir_is_inside(loop, node->args[i]->parent))
                 s->first[node->id] = NULL;
     }
     s->reached = reached;
@@ -122,10 +128,13 @@ static struct ir_node *count_of(struct estimator *s, const struct ir_node *loop)
     ir_nodes ignored = {0};
     bool is_matched = trip_match(loop, TRIP_TRUSTS_LOADS, &trip);
     struct ir_node *count = is_matched ? trip_count(&s->values, &trip, &ignored) : NULL;
-    IR_EACH(node, loop) {
-        s->is_guessed |= !count || (node->op == IR_EXIT && node != trip.exit && ir_likelihood(node->pred) > 0);
-        if (count && node->op == IR_MU && node->type != IR_PTR && trip_is_induction(node, TRIP_TRUSTS_LOADS))
-            s->typical[node->id] = trip_value_at(&s->values, node, ir_binary_const(b, IR_SHR, count, 1));
+    IR_EACH (node, loop) {
+        s->is_guessed |=
+            !count || (node->op == IR_EXIT && node != trip.exit && ir_likelihood(node->pred) > 0);
+        if (count && node->op == IR_MU && node->type != IR_PTR &&
+            trip_is_induction(node, TRIP_TRUSTS_LOADS))
+            s->typical[node->id] =
+                trip_value_at(&s->values, node, ir_binary_const(b, IR_SHR, count, 1));
     }
     if (!count)
         return ir_const(b, IR_I64, is_matched ? UNREAD_TRIPS : UNCOUNTED_TRIPS);
@@ -137,7 +146,7 @@ static struct ir_node *count_of(struct estimator *s, const struct ir_node *loop)
 
 static bool is_nest(const struct region *region, const struct ir_node *loop)
 {
-    LIST_EACH(struct nest *, nest, region->nests)
+    LIST_EACH (struct nest *, nest, region->nests)
         if ((*nest)->loop == loop)
             return true;
     return false;
@@ -151,10 +160,11 @@ static struct ir_node *weighted(struct ir_builder *b, struct ir_node *amount, do
 static struct estimate estimate_loop(struct estimator *s, const struct ir_node *loop)
 {
     struct ir_builder *b = s->values.b;
-    struct ir_node *count = ir_convert(b, IR_U64, loop->parent ? count_of(s, loop) : ir_const(b, IR_I64, 1));
+    struct ir_node *count =
+        ir_convert(b, IR_U64, loop->parent ? count_of(s, loop) : ir_const(b, IR_I64, 1));
     struct estimate sum = {ir_const(b, IR_U64, 0), ir_const(b, IR_U64, 0), false};
     double work = 1, accesses = 0;
-    IR_EACH(node, loop) {
+    IR_EACH (node, loop) {
         double likelihood = ir_likelihood(node->pred);
         work += nest_work_of(node) * likelihood;
         accesses += ir_is_access(node) ? likelihood : 0;
@@ -165,7 +175,9 @@ static struct estimate estimate_loop(struct estimator *s, const struct ir_node *
         sum.launches = ir_binary(b, IR_ADD, inner.launches, sum.launches);
     }
     sum.work = ir_binary(b, IR_MUL, count, ir_binary_const(b, IR_ADD, sum.work, (int64_t)work));
-    sum.launches = ir_binary(b, IR_MUL, count, ir_binary_const(b, IR_ADD, sum.launches, (int64_t)accesses / ACCESSES_PER_LAUNCH));
+    sum.launches = ir_binary(
+        b, IR_MUL, count,
+        ir_binary_const(b, IR_ADD, sum.launches, (int64_t)accesses / ACCESSES_PER_LAUNCH));
     if (is_nest(s->region, loop))
         sum.launches = ir_const(b, IR_U64, 1);
     return sum;
@@ -174,7 +186,10 @@ static struct estimate estimate_loop(struct estimator *s, const struct ir_node *
 struct estimate estimate_region(struct ir_builder *b, const struct region *region)
 {
     const struct ir_function *host = region->host;
-    struct estimator s = {.values = {b, typical_value}, .region = region, .first = IR_TABLE(host, struct ir_node *), .typical = IR_TABLE(host, struct ir_node *)};
+    struct estimator s = {.values = {b, typical_value},
+                          .region = region,
+                          .first = IR_TABLE(host, struct ir_node *),
+                          .typical = IR_TABLE(host, struct ir_node *)};
     run_first_iterations(&s, host->body);
     struct estimate total = estimate_loop(&s, host->body);
     total.is_guessed = s.is_guessed;

@@ -35,13 +35,22 @@ static const char *print_float(struct printer *p, const struct ir_node *node)
 static const char *print_constant(struct printer *p, const struct ir_node *node)
 {
     switch (node->type) {
-    case IR_F32: case IR_F64: return print_float(p, node);
-    case IR_BOOL: return node->imm ? "true" : "false";
-    case IR_I32: return node->imm == INT32_MIN ? "INT_MIN" : FORMAT("%" PRId64, node->imm);
-    case IR_U32: return FORMAT("%" PRId64 "U", node->imm);
-    case IR_I64: return node->imm == INT64_MIN ? "LONG_MIN" : FORMAT("%" PRId64 "L", node->imm);
-    case IR_U64: case IR_PTR: return FORMAT("%" PRIu64 "UL", (uint64_t)node->imm);
-    default: return FORMAT("(%s)%" PRId64, print_type(node->type), node->imm);
+    case IR_F32:
+    case IR_F64:
+        return print_float(p, node);
+    case IR_BOOL:
+        return node->imm ? "true" : "false";
+    case IR_I32:
+        return node->imm == INT32_MIN ? "INT_MIN" : FORMAT("%" PRId64, node->imm);
+    case IR_U32:
+        return FORMAT("%" PRId64 "U", node->imm);
+    case IR_I64:
+        return node->imm == INT64_MIN ? "LONG_MIN" : FORMAT("%" PRId64 "L", node->imm);
+    case IR_U64:
+    case IR_PTR:
+        return FORMAT("%" PRIu64 "UL", (uint64_t)node->imm);
+    default:
+        return FORMAT("(%s)%" PRId64, print_type(node->type), node->imm);
     }
 }
 
@@ -52,7 +61,9 @@ static const char *print_term(struct printer *p, const struct poly_term *term, i
         text_add(&out, "%" PRId64, size);
     for (uint32_t i = 0; i < term->degree; i++) {
         const struct ir_node *factor = term->factors[i];
-        text_add(&out, "%s%s%s", out.length ? " * " : "", factor->op == IR_COUNTER ? "" : "(gl_int)", factor->op == IR_UNDEF ? "0" : print_name(p, factor));
+        text_add(&out, "%s%s%s", out.length ? " * " : "",
+                 factor->op == IR_COUNTER ? "" : "(gl_int)",
+                 factor->op == IR_UNDEF ? "0" : print_name(p, factor));
     }
     return out.chars;
 }
@@ -62,39 +73,47 @@ static const char *print_subscript(struct printer *p, const struct access *acces
 {
     struct text out = text_new(p->arena);
     for (uint32_t pass = 0; pass < 2; pass++)
-        LIST_EACH(struct poly_term, term, access->regular->terms) {
+        LIST_EACH (struct poly_term, term, access->regular->terms) {
             bool several, varies = poly_variable(term, &several) != NULL;
-            const char *joint = term->coefficient < 0 ? (out.length ? " - " : "-") : out.length ? " + " : "";
+            const char *joint = term->coefficient < 0 ? (out.length ? " - " : "-")
+                                : out.length          ? " + "
+                                                      : "";
             if (varies == (pass == 0))
-                text_add(&out, "%s%s", joint, print_term(p, term, llabs(term->coefficient) / access->size_bytes));
+                text_add(&out, "%s%s", joint,
+                         print_term(p, term, llabs(term->coefficient) / access->size_bytes));
         }
     return out.length ? out.chars : "0";
 }
 
 /* address - root, leaving out whatever cancels. */
-static const char *print_distance(struct printer *p, const struct ir_node *address, const struct ir_node *root)
+static const char *print_distance(struct printer *p, const struct ir_node *address,
+                                  const struct ir_node *root)
 {
     if (address == root)
         return NULL;
     if (address->op != IR_ADD || !address->parent->parent)
-        return root ? FORMAT("(long)(%s - %s)", print_operand(p, address), print_operand(p, root)) : FORMAT("(long)%s", print_operand(p, address));
+        return root ? FORMAT("(long)(%s - %s)", print_operand(p, address), print_operand(p, root))
+                    : FORMAT("(long)%s", print_operand(p, address));
     const char *before = print_distance(p, address->args[0], root);
-    return before ? FORMAT("%s + %s", before, print_operand(p, address->args[1])) : print_operand(p, address->args[1]);
+    return before ? FORMAT("%s + %s", before, print_operand(p, address->args[1]))
+                  : print_operand(p, address->args[1]);
 }
 
 const char *print_offset(struct printer *p, const struct access *access)
 {
     if (access->is_affine)
         return FORMAT("%" PRIu32 " * (long)(%s)", access->size_bytes, print_subscript(p, access));
-    const char *distance = print_distance(p, access->node->args[0], access->array->is_wild ? NULL : access->array->root);
+    const char *distance = print_distance(p, access->node->args[0],
+                                          access->array->is_wild ? NULL : access->array->root);
     return distance ? distance : "0";
 }
 
 enum ir_scalar print_local_type(const struct printer *p, const struct ir_node *local)
 {
     enum ir_scalar type = IR_VOID;
-    IR_EACH_DEEP(node, p->kernel->loop) {
-        if (!ir_is_access(node) || p->nest->accesses->of[node->id] || root_of(node->args[0]) != local)
+    IR_EACH_DEEP (node, p->kernel->loop) {
+        if (!ir_is_access(node) || p->nest->accesses->of[node->id] ||
+            root_of(node->args[0]) != local)
             continue;
         if (type != IR_VOID && type != ir_access_type(node))
             return IR_VOID;
@@ -109,7 +128,10 @@ const char *print_element(struct printer *p, const struct ir_node *node, const c
     enum ir_scalar type = ir_access_type(node);
     if (access) {
         const char *pointer = print_pointer(p, access->array, type);
-        return FORMAT("%s[%s]", pointer, access->is_affine ? print_subscript(p, access) : FORMAT("(%s) >> %d", at ? at : print_offset(p, access), __builtin_ctz(access->size_bytes)));
+        return FORMAT("%s[%s]", pointer,
+                      access->is_affine ? print_subscript(p, access)
+                                        : FORMAT("(%s) >> %d", at ? at : print_offset(p, access),
+                                                 __builtin_ctz(access->size_bytes)));
     }
     const struct ir_node *local = root_of(node->args[0]);
     const char *offset = print_distance(p, node->args[0], local), *name = print_name(p, local);
@@ -128,7 +150,8 @@ static const char *print_math(struct printer *p, const struct ir_node *node)
         else
             text_add(&out, "%c", *c);
     }
-    return ir_type_is_float(node->type) ? out.chars : FORMAT("(%s)%s", print_type(node->type), out.chars);
+    return ir_type_is_float(node->type) ? out.chars
+                                        : FORMAT("(%s)%s", print_type(node->type), out.chars);
 }
 
 static const char *print_divisor(struct printer *p, const struct ir_node *node)
@@ -139,19 +162,25 @@ static const char *print_divisor(struct printer *p, const struct ir_node *node)
         return divisor;
     if (node->type != IR_I32 && node->type != IR_I64)
         return FORMAT("(%s ? %s : 1)", divisor, divisor);
-    return FORMAT("(!%s || (%s == -1 && %s == %s) ? 1 : %s)", divisor, divisor, print_operand(p, node->args[0]), node->type == IR_I32 ? "INT_MIN" : "LONG_MIN", divisor);
+    return FORMAT("(!%s || (%s == -1 && %s == %s) ? 1 : %s)", divisor, divisor,
+                  print_operand(p, node->args[0]), node->type == IR_I32 ? "INT_MIN" : "LONG_MIN",
+                  divisor);
 }
 
 static const char *print_binary(struct printer *p, const struct ir_node *node)
 {
-    static const char *const symbols[] = {[IR_ADD] = "+", [IR_SUB] = "-", [IR_MUL] = "*", [IR_DIV] = "/", [IR_REM] = "%", [IR_AND] = "&", [IR_OR] = "|", [IR_XOR] = "^",
-        [IR_SHL] = "<<", [IR_SHR] = ">>", [IR_EQ] = "==", [IR_LT] = "<", [IR_LE] = "<=", [IR_BOTH] = "&&", [IR_EITHER] = "||"};
+    static const char *const symbols[] = {
+        [IR_ADD] = "+", [IR_SUB] = "-", [IR_MUL] = "*", [IR_DIV] = "/",   [IR_REM] = "%",
+        [IR_AND] = "&", [IR_OR] = "|",  [IR_XOR] = "^", [IR_SHL] = "<<",  [IR_SHR] = ">>",
+        [IR_EQ] = "==", [IR_LT] = "<",  [IR_LE] = "<=", [IR_BOTH] = "&&", [IR_EITHER] = "||"};
     const char *x = print_operand(p, node->args[0]);
-    const char *y = node->op == IR_DIV || node->op == IR_REM ? print_divisor(p, node) : print_operand(p, node->args[1]);
+    const char *y = node->op == IR_DIV || node->op == IR_REM ? print_divisor(p, node)
+                                                             : print_operand(p, node->args[1]);
     if (!ir_type_is_integer(node->type) || ir_type_bytes(node->type) >= 4)
         return FORMAT("%s %s %s", x, symbols[node->op], y);
     /* C promotes narrow operands to int, where a product may overflow. */
-    return FORMAT("(%s)(%s%s %s %s)", print_type(node->type), node->op == IR_MUL ? "(uint)" : "", x, symbols[node->op], y);
+    return FORMAT("(%s)(%s%s %s %s)", print_type(node->type), node->op == IR_MUL ? "(uint)" : "", x,
+                  symbols[node->op], y);
 }
 
 const char *print_definition(struct printer *p, const struct ir_node *node)
@@ -159,25 +188,36 @@ const char *print_definition(struct printer *p, const struct ir_node *node)
     const struct ir_node *x = node->arg_count ? node->args[0] : NULL;
     const char *type = print_type(node->type);
     switch (node->op) {
-    case IR_LOAD: return print_element(p, node, NULL);
-    case IR_MATH: return print_math(p, node);
-    case IR_NEG: return FORMAT("-%s", print_operand(p, x));
-    case IR_ABS: return ir_type_is_float(node->type) ? FORMAT("fabs(%s)", print_value(p, x)) : FORMAT("(%s)abs((%s)%s)", type, type, print_operand(p, x));
-    case IR_BITCAST: return FORMAT("as_%s((%s)%s)", type, print_type(x->type), print_operand(p, x));
-    case IR_NOT: return FORMAT("!%s", print_operand(p, x));
+    case IR_LOAD:
+        return print_element(p, node, NULL);
+    case IR_MATH:
+        return print_math(p, node);
+    case IR_NEG:
+        return FORMAT("-%s", print_operand(p, x));
+    case IR_ABS:
+        return ir_type_is_float(node->type)
+                   ? FORMAT("fabs(%s)", print_value(p, x))
+                   : FORMAT("(%s)abs((%s)%s)", type, type, print_operand(p, x));
+    case IR_BITCAST:
+        return FORMAT("as_%s((%s)%s)", type, print_type(x->type), print_operand(p, x));
+    case IR_NOT:
+        return FORMAT("!%s", print_operand(p, x));
     case IR_CONVERT:
         if (node->type == IR_BOOL)
             return FORMAT("(%s & 1) != 0", print_operand(p, x));
         return FORMAT("(%s)%s", type, x->op == IR_COUNTER ? print_name(p, x) : print_operand(p, x));
-    case IR_MIN: case IR_MAX: {
+    case IR_MIN:
+    case IR_MAX: {
         const char *first = print_operand(p, x), *name = node->op == IR_MIN ? "min" : "max";
-        return FORMAT("%s%s((%s)%s, (%s)%s)", ir_type_is_float(node->type) ? "f" : "", name, type, first, type, print_operand(p, node->args[1]));
+        return FORMAT("%s%s((%s)%s, (%s)%s)", ir_type_is_float(node->type) ? "f" : "", name, type,
+                      first, type, print_operand(p, node->args[1]));
     }
     case IR_SELECT: {
         const char *condition = print_operand(p, x), *yes = print_operand(p, node->args[1]);
         return FORMAT("%s ? %s : %s", condition, yes, print_operand(p, node->args[2]));
     }
-    default: return print_binary(p, node);
+    default:
+        return print_binary(p, node);
     }
 }
 
@@ -185,12 +225,20 @@ const char *print_value(struct printer *p, const struct ir_node *node)
 {
     const struct layout *layout = &p->layouts[node->id];
     switch (node->op) {
-    case IR_CONST: case IR_UNDEF: return print_constant(p, node);
-    case IR_LOCAL: return FORMAT("0x%" PRIx64 "UL", LOCAL_ADDRESS(node));
-    case IR_COUNTER: return FORMAT("(long)%s", print_name(p, node));
-    case IR_TAKEN: return print_name(p, node->args[0]);
-    case IR_MU: return print_name(p, node);
-    default: return !node->parent->parent || layout->home == node ? print_name(p, node) : print_definition(p, node);
+    case IR_CONST:
+    case IR_UNDEF:
+        return print_constant(p, node);
+    case IR_LOCAL:
+        return FORMAT("0x%" PRIx64 "UL", LOCAL_ADDRESS(node));
+    case IR_COUNTER:
+        return FORMAT("(long)%s", print_name(p, node));
+    case IR_TAKEN:
+        return print_name(p, node->args[0]);
+    case IR_MU:
+        return print_name(p, node);
+    default:
+        return !node->parent->parent || layout->home == node ? print_name(p, node)
+                                                             : print_definition(p, node);
     }
 }
 
@@ -201,7 +249,8 @@ const char *print_operand(struct printer *p, const struct ir_node *node)
     for (const char *c = value; *c; c++) {
         depth += *c == '(' || *c == '[';
         depth -= *c == ')' || *c == ']';
-        if (!depth && ((*c == ' ' && node->op != IR_CONST) || (c == value && (*c == '-' || *c == '*'))))
+        if (!depth &&
+            ((*c == ' ' && node->op != IR_CONST) || (c == value && (*c == '-' || *c == '*'))))
             return FORMAT("(%s)", value);
     }
     return value;

@@ -11,7 +11,7 @@ struct exprs *exprs_new(const struct ir_function *nest)
     e->index = ARENA_NEW(e->arena, uint32_t, INDEX_SLOTS);
     while (e->slots.count < nest->inputs.count)
         LIST_PUSH(e->arena, e->slots, NULL);
-    IR_EACH(node, nest->body)
+    IR_EACH (node, nest->body)
         if (node->op == IR_INPUT)
             e->slots.items[node->imm] = node;
     return e;
@@ -37,7 +37,8 @@ static gpuloop_ref intern(struct exprs *e, struct gpuloop_expr expr)
 
 gpuloop_ref expr_const(struct exprs *e, int64_t value)
 {
-    return intern(e, (struct gpuloop_expr){GPULOOP_EXPR_CONST, (uint32_t)value, (uint32_t)((uint64_t)value >> 32), 0});
+    return intern(e, (struct gpuloop_expr){GPULOOP_EXPR_CONST, (uint32_t)value,
+                                           (uint32_t)((uint64_t)value >> 32), 0});
 }
 
 bool expr_is_const(const struct exprs *e, gpuloop_ref x, int64_t *value)
@@ -62,9 +63,12 @@ gpuloop_ref expr_leaf(struct exprs *e, enum gpuloop_expr_op op)
 static bool fold(enum gpuloop_expr_op op, int64_t x, int64_t y, int64_t *result)
 {
     switch (op) {
-    case GPULOOP_EXPR_ADD: return !__builtin_add_overflow(x, y, result);
-    case GPULOOP_EXPR_SUB: return !__builtin_sub_overflow(x, y, result);
-    case GPULOOP_EXPR_MUL: return !__builtin_mul_overflow(x, y, result);
+    case GPULOOP_EXPR_ADD:
+        return !__builtin_add_overflow(x, y, result);
+    case GPULOOP_EXPR_SUB:
+        return !__builtin_sub_overflow(x, y, result);
+    case GPULOOP_EXPR_MUL:
+        return !__builtin_mul_overflow(x, y, result);
     case GPULOOP_EXPR_DIV:
         *result = y > 0 ? x / y - (x % y < 0) : 0;
         return y > 0;
@@ -78,7 +82,8 @@ gpuloop_ref expr_binary(struct exprs *e, enum gpuloop_expr_op op, gpuloop_ref x,
 {
     int64_t left, right, folded;
     bool left_known = expr_is_const(e, x, &left), right_known = expr_is_const(e, y, &right);
-    bool commutes = op != GPULOOP_EXPR_SUB && op != GPULOOP_EXPR_DIV, scales = op == GPULOOP_EXPR_MUL || op == GPULOOP_EXPR_DIV;
+    bool commutes = op != GPULOOP_EXPR_SUB && op != GPULOOP_EXPR_DIV,
+         scales = op == GPULOOP_EXPR_MUL || op == GPULOOP_EXPR_DIV;
     bool chooses = op == GPULOOP_EXPR_MIN || op == GPULOOP_EXPR_MAX;
     if (left_known && right_known)
         return expr_const(e, fold(op, left, right, &folded) ? folded : GPULOOP_POISON);
@@ -106,7 +111,8 @@ gpuloop_ref expr_select(struct exprs *e, gpuloop_ref positive, gpuloop_ref x, gp
 
 gpuloop_ref expr_divide_up(struct exprs *e, gpuloop_ref x, int64_t divisor)
 {
-    return expr_with_const(e, GPULOOP_EXPR_DIV, expr_with_const(e, GPULOOP_EXPR_ADD, x, divisor - 1), divisor);
+    return expr_with_const(e, GPULOOP_EXPR_DIV,
+                           expr_with_const(e, GPULOOP_EXPR_ADD, x, divisor - 1), divisor);
 }
 
 gpuloop_ref expr_invariant_part(struct exprs *e, const struct poly_term *term)
@@ -121,7 +127,7 @@ gpuloop_ref expr_invariant_part(struct exprs *e, const struct poly_term *term)
 gpuloop_ref expr_poly(struct exprs *e, const struct poly *p)
 {
     gpuloop_ref sum = expr_const(e, 0);
-    LIST_EACH(struct poly_term, term, p->terms)
+    LIST_EACH (struct poly_term, term, p->terms)
         sum = expr_binary(e, GPULOOP_EXPR_ADD, sum, expr_invariant_part(e, term));
     return sum;
 }

@@ -10,24 +10,28 @@ void nest_add_check(struct nest *nest, gpuloop_ref holds, const char *reason)
     int64_t known;
     if (expr_is_const(nest->ranges.exprs, holds, &known) && known >= 0)
         return;
-    LIST_EACH(struct described_check, check, nest->checks)
+    LIST_EACH (struct described_check, check, nest->checks)
         if (check->holds == holds)
             return;
     LIST_PUSH(nest->ranges.exprs->arena, nest->checks, (struct described_check){holds, reason});
 }
 
-static void check_fits(struct nest *nest, struct interval range, enum ir_scalar type, const struct ir_node *place)
+static void check_fits(struct nest *nest, struct interval range, enum ir_scalar type,
+                       const struct ir_node *place)
 {
     struct exprs *e = nest->ranges.exprs;
     gpuloop_ref room = expr_with_const(e, GPULOOP_EXPR_SUB, range.lo, ir_type_min(type));
     if (ir_type_max(type) != INT64_MAX)
-        room = expr_binary(e, GPULOOP_EXPR_MIN, room, expr_binary(e, GPULOOP_EXPR_SUB, expr_const(e, ir_type_max(type)), range.hi));
-    nest_add_check(nest, expr_select(e, range_liveness(&nest->ranges, place), room, expr_const(e, 0)), "wrap");
+        room = expr_binary(
+            e, GPULOOP_EXPR_MIN, room,
+            expr_binary(e, GPULOOP_EXPR_SUB, expr_const(e, ir_type_max(type)), range.hi));
+    nest_add_check(
+        nest, expr_select(e, range_liveness(&nest->ranges, place), room, expr_const(e, 0)), "wrap");
 }
 
 static void check_needs(struct nest *nest, const struct poly *p, const struct ir_node *place)
 {
-    LIST_EACH(struct poly_need, need, p->needs)
+    LIST_EACH (struct poly_need, need, p->needs)
         check_fits(nest, range_of(&nest->ranges, need->value, place), need->type, place);
 }
 
@@ -35,9 +39,11 @@ static void check_needs(struct nest *nest, const struct poly *p, const struct ir
  * trusted to fit: unsigned subscripts wrap on purpose, and would fail the guard every time. */
 static bool check_guess(struct nest *nest, const struct access *access, const struct guess *guess)
 {
-    struct interval *ranges = ARENA_NEW(nest->ranges.exprs->arena, struct interval, guess->needs.count);
-    bool is_sound = guess->quality >= GUESS_SOUND && !guess->rests_on_data && !access->array->is_written;
-    LIST_EACH(struct poly_term, term, access->offset->terms)
+    struct interval *ranges =
+        ARENA_NEW(nest->ranges.exprs->arena, struct interval, guess->needs.count);
+    bool is_sound =
+        guess->quality >= GUESS_SOUND && !guess->rests_on_data && !access->array->is_written;
+    LIST_EACH (struct poly_term, term, access->offset->terms)
         is_sound &= term->coefficient % access->size_bytes == 0;
     for (uint32_t i = 0; is_sound && i < guess->needs.count; i++) {
         struct guess inner = range_guess(&nest->ranges, guess->needs.items[i].value, access->node);
@@ -51,7 +57,8 @@ static bool check_guess(struct nest *nest, const struct access *access, const st
 
 static void widen_reach(struct nest *nest, gpuloop_ref size)
 {
-    nest->record.reach = expr_binary(nest->ranges.exprs, GPULOOP_EXPR_MAX, nest->record.reach, size);
+    nest->record.reach =
+        expr_binary(nest->ranges.exprs, GPULOOP_EXPR_MAX, nest->record.reach, size);
 }
 
 static void check_loop(struct nest *nest, const struct ir_node *loop)
@@ -61,8 +68,13 @@ static void check_loop(struct nest *nest, const struct ir_node *loop)
     struct interval count;
     if (!range_of_count(&nest->ranges, loop, &count))
         return;
-    widen_reach(nest, expr_with_const(e, GPULOOP_EXPR_ADD, loop->imm & IR_OUTERMOST ? nest->record.trips : count.hi, GRID_MARGIN));
-    for (uint32_t i = ir_loop_count(loop)->parent->parent ? poly_bounds(nest->ranges.polys, loop, bounds) : 0; i-- > 0;)
+    widen_reach(nest, expr_with_const(e, GPULOOP_EXPR_ADD,
+                                      loop->imm & IR_OUTERMOST ? nest->record.trips : count.hi,
+                                      GRID_MARGIN));
+    for (uint32_t i = ir_loop_count(loop)->parent->parent
+                          ? poly_bounds(nest->ranges.polys, loop, bounds)
+                          : 0;
+         i-- > 0;)
         check_needs(nest, bounds[i].limit, loop);
 }
 
@@ -71,13 +83,17 @@ static void check_reach(struct nest *nest, const struct access *access)
 {
     struct exprs *e = nest->ranges.exprs;
     gpuloop_ref sum = expr_const(e, 0);
-    LIST_EACH(struct poly_term, term, access->regular->terms) {
-        gpuloop_ref size = expr_const(e, (term->coefficient < 0 ? -term->coefficient : term->coefficient) / access->size_bytes);
+    LIST_EACH (struct poly_term, term, access->regular->terms) {
+        gpuloop_ref size =
+            expr_const(e, (term->coefficient < 0 ? -term->coefficient : term->coefficient) /
+                              access->size_bytes);
         for (uint32_t i = 0; i < term->degree; i++) {
             struct ir_node *factor = term->factors[i];
             struct interval count = {0, 0};
             if (!factor->parent->parent)
-                count.hi = expr_binary(e, GPULOOP_EXPR_MAX, expr_value(e, factor), expr_binary(e, GPULOOP_EXPR_SUB, expr_const(e, 1), expr_value(e, factor)));
+                count.hi = expr_binary(
+                    e, GPULOOP_EXPR_MAX, expr_value(e, factor),
+                    expr_binary(e, GPULOOP_EXPR_SUB, expr_const(e, 1), expr_value(e, factor)));
             else if (factor->parent->imm & IR_OUTERMOST)
                 count.hi = nest->record.trips;
             else
@@ -96,7 +112,7 @@ static bool is_certain(const struct nest *nest, const struct ir_node *node)
         const struct ir_node *count = ir_loop_count(node->parent);
         if (!count || count->parent->parent || (node->pred && node->pred->parent->parent))
             return false;
-        IR_EACH(other, node->parent)
+        IR_EACH (other, node->parent)
             if (other->op == IR_EXIT)
                 return false;
     }
@@ -106,7 +122,7 @@ static bool is_certain(const struct nest *nest, const struct ir_node *node)
 static void add_range(struct nest *nest, struct described_array *array, struct gpuloop_range range)
 {
     struct exprs *e = nest->ranges.exprs;
-    LIST_EACH(struct gpuloop_range, known, array->ranges) {
+    LIST_EACH (struct gpuloop_range, known, array->ranges) {
         if (known->live != range.live || known->flags != range.flags)
             continue;
         known->lo = expr_binary(e, GPULOOP_EXPR_MIN, known->lo, range.lo);
@@ -119,21 +135,27 @@ static void add_range(struct nest *nest, struct described_array *array, struct g
 /* A conditional access to an element that the same iteration certainly touches is as good. */
 static bool is_covered(const struct nest *nest, const struct access *access)
 {
-    LIST_EACH(struct access *, other, access->array->accesses)
-        if ((*other)->is_affine && (*other)->size_bytes >= access->size_bytes && poly_equal((*other)->offset, access->offset) &&
-            ir_is_inside(access->node, (*other)->node->parent) && !(*other)->node->pred && is_certain(nest, (*other)->node))
+    LIST_EACH (struct access *, other, access->array->accesses)
+        if ((*other)->is_affine && (*other)->size_bytes >= access->size_bytes &&
+            poly_equal((*other)->offset, access->offset) &&
+            ir_is_inside(access->node, (*other)->node->parent) && !(*other)->node->pred &&
+            is_certain(nest, (*other)->node))
             return true;
     return false;
 }
 
-static void describe_access(struct nest *nest, const struct access *access, struct described_array *array)
+static void describe_access(struct nest *nest, const struct access *access,
+                            struct described_array *array)
 {
     struct exprs *e = nest->ranges.exprs;
     const struct ir_node *node = access->node, *root = access->array->root;
     struct gpuloop_range range = {.live = range_liveness(&nest->ranges, node)};
     struct interval bytes;
-    struct guess guess = access->is_affine || access->array->is_wild ? (struct guess){0} : range_guess(&nest->ranges, access->offset, node);
-    range.flags = (node->op != IR_STORE ? GPULOOP_RANGE_READ : 0) | (node->op != IR_LOAD ? GPULOOP_RANGE_WRITE : 0);
+    struct guess guess = access->is_affine || access->array->is_wild
+                             ? (struct guess){0}
+                             : range_guess(&nest->ranges, access->offset, node);
+    range.flags = (node->op != IR_STORE ? GPULOOP_RANGE_READ : 0) |
+                  (node->op != IR_LOAD ? GPULOOP_RANGE_WRITE : 0);
     nest->bounds_checks[node->id] = CHECK_ALWAYS;
     if (access->is_affine) {
         bool certain = is_certain(nest, node) || is_covered(nest, access);
@@ -151,7 +173,8 @@ static void describe_access(struct nest *nest, const struct access *access, stru
         bytes = guess.range;
         range.flags |= GPULOOP_RANGE_HINT;
     } else if (root->object_bytes) {
-        bytes = (struct interval){expr_const(e, 0), expr_const(e, (int64_t)root->object_bytes - access->size_bytes)};
+        bytes = (struct interval){expr_const(e, 0),
+                                  expr_const(e, (int64_t)root->object_bytes - access->size_bytes)};
         range.flags |= GPULOOP_RANGE_HINT;
     } else {
         array->record.flags |= GPULOOP_ARRAY_DISCOVER;
@@ -167,35 +190,42 @@ static void describe_access(struct nest *nest, const struct access *access, stru
 }
 
 /* What the dependence test took for granted about a written array. */
-static void describe_shape(struct nest *nest, const struct array *source, struct described_array *array)
+static void describe_shape(struct nest *nest, const struct array *source,
+                           struct described_array *array)
 {
     struct exprs *e = nest->ranges.exprs;
-    LIST_EACH(struct access *, access, source->accesses) {
+    LIST_EACH (struct access *, access, source->accesses) {
         access_tests tests = access_domain(nest->ranges.polys, (*access)->node);
-        LIST_EACH(struct access_test, test, tests)
+        LIST_EACH (struct access_test, test, tests)
             check_needs(nest, test->value, (*access)->node);
     }
     array->record.element_bytes = 1;
     for (uint32_t d = 0; d < source->dims && source->dims > 1; d++) {
         gpuloop_ref lo = expr_const(e, INT64_MAX / 4), hi = expr_const(e, -INT64_MAX / 4);
         const gpuloop_ref no_lo = lo, no_hi = hi;
-        LIST_EACH(struct access *, access, source->accesses) {
+        LIST_EACH (struct access *, access, source->accesses) {
             const struct ir_node *node = (*access)->node;
             struct interval range = range_of(&nest->ranges, (*access)->subscripts[d], node);
-            gpuloop_ref live = range_liveness(&nest->ranges, node), end = expr_with_const(e, GPULOOP_EXPR_ADD, range.hi, d ? 1 : (*access)->size_bytes);
+            gpuloop_ref live = range_liveness(&nest->ranges, node),
+                        end = expr_with_const(e, GPULOOP_EXPR_ADD, range.hi,
+                                              d ? 1 : (*access)->size_bytes);
             lo = expr_binary(e, GPULOOP_EXPR_MIN, lo, expr_select(e, live, range.lo, no_lo));
             hi = expr_binary(e, GPULOOP_EXPR_MAX, hi, expr_select(e, live, end, no_hi));
         }
-        struct gpuloop_axis axis = {expr_poly(e, source->strides[d]), expr_binary(e, GPULOOP_EXPR_SUB, hi, lo)};
+        struct gpuloop_axis axis = {expr_poly(e, source->strides[d]),
+                                    expr_binary(e, GPULOOP_EXPR_SUB, hi, lo)};
         LIST_PUSH(e->arena, array->shape, axis);
     }
 }
 
-static bool always_stores(const struct nest *nest, const struct array *array, const struct access *store)
+static bool always_stores(const struct nest *nest, const struct array *array,
+                          const struct access *store)
 {
     ir_nodes paths = {0};
-    LIST_EACH(struct access *, other, array->accesses)
-        if ((*other)->node->parent == store->node->parent && (*other)->size_bytes == store->size_bytes && poly_equal((*other)->offset, store->offset))
+    LIST_EACH (struct access *, other, array->accesses)
+        if ((*other)->node->parent == store->node->parent &&
+            (*other)->size_bytes == store->size_bytes &&
+            poly_equal((*other)->offset, store->offset))
             LIST_PUSH(nest->ranges.exprs->arena, paths, (*other)->node->pred);
     struct ir_node probe = {.parent = store->node->parent};
     return ir_covers_all(&paths) && is_certain(nest, &probe);
@@ -207,14 +237,15 @@ static bool starts_unread(const struct array *array)
     const struct ir_node *kernel = array->accesses.items[0]->node;
     while (kernel->parent->parent)
         kernel = kernel->parent;
-    LIST_EACH(struct access *, access, array->accesses)
+    LIST_EACH (struct access *, access, array->accesses)
         if ((*access)->node->op != IR_STORE && ir_is_inside((*access)->node, kernel))
             return false;
     return true;
 }
 
 /* Stores side by side, such as a struct's fields, fill one larger element. */
-static void describe_fill(struct nest *nest, const struct array *source, struct described_array *array)
+static void describe_fill(struct nest *nest, const struct array *source,
+                          struct described_array *array)
 {
     struct exprs *e = nest->ranges.exprs;
     struct polys *polys = nest->ranges.polys;
@@ -225,10 +256,12 @@ static void describe_fill(struct nest *nest, const struct array *source, struct 
             return;
     for (bool grew = true; grew;) {
         grew = false;
-        LIST_EACH(struct access *, each, source->accesses) {
+        LIST_EACH (struct access *, each, source->accesses) {
             const struct access *store = *each;
-            if (store->node->parent != first->node->parent || !poly_is_constant(poly_add(polys, store->offset, -1, first->offset), &apart) ||
-                (apart != end && apart + store->size_bytes != start) || !always_stores(nest, source, store))
+            if (store->node->parent != first->node->parent ||
+                !poly_is_constant(poly_add(polys, store->offset, -1, first->offset), &apart) ||
+                (apart != end && apart + store->size_bytes != start) ||
+                !always_stores(nest, source, store))
                 continue;
             start = apart < start ? apart : start;
             end = apart == end ? end + store->size_bytes : end;
@@ -238,15 +271,20 @@ static void describe_fill(struct nest *nest, const struct array *source, struct 
     array->record.fill_bytes = (uint32_t)(end - start);
     const struct poly *origin = poly_add(polys, first->offset, 1, poly_constant(polys, start));
     gpuloop_ref skipped = expr_const(e, 0);
-    for (const struct ir_node *loop = first->node->parent; loop->parent && end > start; loop = loop->parent) {
+    for (const struct ir_node *loop = first->node->parent; loop->parent && end > start;
+         loop = loop->parent) {
         const struct poly *step = poly_coefficient(polys, first->offset, loop->counter);
         struct interval count;
         range_of_count(&nest->ranges, loop, &count);
-        struct gpuloop_axis axis = {expr_poly(e, step), step->terms.count ? count.hi : expr_with_const(e, GPULOOP_EXPR_MIN, count.hi, 1)};
+        struct gpuloop_axis axis = {
+            expr_poly(e, step),
+            step->terms.count ? count.hi : expr_with_const(e, GPULOOP_EXPR_MIN, count.hi, 1)};
         LIST_PUSH(e->arena, array->fill, axis);
-        origin = poly_add(polys, origin, -1, poly_multiply(polys, step, poly_atom(polys, loop->counter)));
+        origin = poly_add(polys, origin, -1,
+                          poly_multiply(polys, step, poly_atom(polys, loop->counter)));
         if (loop->imm & IR_OUTERMOST)
-            skipped = expr_binary(e, GPULOOP_EXPR_MUL, axis.stride, expr_leaf(e, GPULOOP_EXPR_FIRST));
+            skipped =
+                expr_binary(e, GPULOOP_EXPR_MUL, axis.stride, expr_leaf(e, GPULOOP_EXPR_FIRST));
     }
     if (origin && end > start)
         array->record.fill_start = expr_binary(e, GPULOOP_EXPR_ADD, expr_poly(e, origin), skipped);
@@ -259,14 +297,18 @@ static bool may_equal(struct polys *polys, const struct array *x, const struct a
 {
     const struct access *first = x->accesses.items[0];
     for (uint32_t side = 0; side < 2; side++)
-        LIST_EACH(struct access *, access, (side ? y : x)->accesses)
-            if (!(*access)->is_affine || ir_access_type((*access)->node) != ir_access_type(first->node) || !poly_equal((*access)->offset, first->offset) ||
+        LIST_EACH (struct access *, access, (side ? y : x)->accesses)
+            if (!(*access)->is_affine ||
+                ir_access_type((*access)->node) != ir_access_type(first->node) ||
+                !poly_equal((*access)->offset, first->offset) ||
                 (*access)->node->parent != first->node->parent)
                 return false;
     /* The dependence test may have relied on a store's predicate, which reads need not share. */
     for (uint32_t side = 0; side < 2; side++)
-        LIST_EACH(struct access *, access, (side ? y : x)->accesses)
-            if (ir_is_write((*access)->node) && access_domain(polys, (*access)->node).count != access_domain(polys, &(struct ir_node){.parent = first->node->parent}).count)
+        LIST_EACH (struct access *, access, (side ? y : x)->accesses)
+            if (ir_is_write((*access)->node) &&
+                access_domain(polys, (*access)->node).count !=
+                    access_domain(polys, &(struct ir_node){.parent = first->node->parent}).count)
                 return false;
     return x != y && (x->is_written || y->is_written) && !x->is_atomic && !y->is_atomic;
 }
@@ -277,30 +319,45 @@ static void describe_array(struct nest *nest, const struct array *source)
     struct described_array array = {.name = source->name ? source->name : "an array"};
     struct gpuloop_array *record = &array.record;
     enum ir_scalar type = ir_access_type(source->accesses.items[0]->node);
-    *record = (struct gpuloop_array){.root = source->is_wild ? expr_const(e, 0) : expr_value(e, source->root), .alignment_bytes = 1, .granule_bytes = 8, .accesses = expr_const(e, 0)};
+    *record = (struct gpuloop_array){.root = source->is_wild ? expr_const(e, 0)
+                                                             : expr_value(e, source->root),
+                                     .alignment_bytes = 1,
+                                     .granule_bytes = 8,
+                                     .accesses = expr_const(e, 0)};
     record->float_bytes = ir_type_is_float(type) ? ir_type_bytes(type) : 0;
-    record->flags = (source->is_read ? GPULOOP_ARRAY_READ : 0) | (source->is_written ? GPULOOP_ARRAY_WRITE : 0) |
-                    (source->is_wild ? GPULOOP_ARRAY_WILD | GPULOOP_ARRAY_CAN_CLAIM : 0) | (array_must_claim(source) ? GPULOOP_ARRAY_CAN_CLAIM | GPULOOP_ARRAY_MUST_CLAIM : 0);
+    record->flags =
+        (source->is_read ? GPULOOP_ARRAY_READ : 0) |
+        (source->is_written ? GPULOOP_ARRAY_WRITE : 0) |
+        (source->is_wild ? GPULOOP_ARRAY_WILD | GPULOOP_ARRAY_CAN_CLAIM : 0) |
+        (array_must_claim(source) ? GPULOOP_ARRAY_CAN_CLAIM | GPULOOP_ARRAY_MUST_CLAIM : 0);
     if (nest->schedule.kernels.count > 1 && nest->schedule.kernels.items[0].form != KERNEL_SUMS)
         record->flags &= ~(uint32_t)GPULOOP_ARRAY_CAN_CLAIM;
-    LIST_EACH(struct access *, each, source->accesses) {
+    LIST_EACH (struct access *, each, source->accesses) {
         const struct access *access = *each;
         describe_access(nest, access, &array);
-        record->flags |= nest->bounds_checks[access->node->id] == CHECK_ALWAYS ? GPULOOP_ARRAY_IRREGULAR : 0;
-        record->accesses = expr_binary(e, GPULOOP_EXPR_ADD, record->accesses, nest_iterations_of(nest, access->node->parent));
-        record->alignment_bytes = access->size_bytes > record->alignment_bytes ? access->size_bytes : record->alignment_bytes;
+        record->flags |=
+            nest->bounds_checks[access->node->id] == CHECK_ALWAYS ? GPULOOP_ARRAY_IRREGULAR : 0;
+        record->accesses = expr_binary(e, GPULOOP_EXPR_ADD, record->accesses,
+                                       nest_iterations_of(nest, access->node->parent));
+        record->alignment_bytes = access->size_bytes > record->alignment_bytes
+                                      ? access->size_bytes
+                                      : record->alignment_bytes;
         record->float_bytes = ir_access_type(access->node) == type ? record->float_bytes : 0;
         if (ir_is_write(access->node) && access->size_bytes < record->granule_bytes)
             record->granule_bytes = access->size_bytes;
-        if ((record->flags & GPULOOP_ARRAY_CAN_CLAIM) && access->size_bytes < nest->record.claim_granule_bytes)
+        if ((record->flags & GPULOOP_ARRAY_CAN_CLAIM) &&
+            access->size_bytes < nest->record.claim_granule_bytes)
             nest->record.claim_granule_bytes = access->size_bytes;
     }
-    if (source->is_written && !source->is_irregular && nest->schedule.kernels.items[0].form != KERNEL_SERIAL)
+    if (source->is_written && !source->is_irregular &&
+        nest->schedule.kernels.items[0].form != KERNEL_SERIAL)
         describe_shape(nest, source, &array);
     if (!source->is_irregular && starts_unread(source))
         describe_fill(nest, source, &array);
-    LIST_EACH(struct array *, other, nest->accesses->arrays)
-        record->may_equal |= (uint64_t)(nest->may_alias && may_equal(nest->ranges.polys, source, *other)) << (*other)->index;
+    LIST_EACH (struct array *, other, nest->accesses->arrays)
+        record->may_equal |=
+            (uint64_t)(nest->may_alias && may_equal(nest->ranges.polys, source, *other))
+            << (*other)->index;
     LIST_PUSH(e->arena, nest->arrays, array);
 }
 
@@ -311,11 +368,12 @@ void nest_describe_arrays(struct nest *nest)
     nest->bounds_checks = IR_TABLE(function, enum bounds_check);
     nest->record.reach = expr_const(e, 0);
     nest->record.claim_granule_bytes = 8;
-    LIST_EACH(struct ir_node *, assumption, function->assumptions)
-        nest_add_check(nest, expr_with_const(e, GPULOOP_EXPR_SUB, expr_value(e, *assumption), 1), "wrap");
-    IR_EACH_DEEP(node, function->body)
+    LIST_EACH (struct ir_node *, assumption, function->assumptions)
+        nest_add_check(nest, expr_with_const(e, GPULOOP_EXPR_SUB, expr_value(e, *assumption), 1),
+                       "wrap");
+    IR_EACH_DEEP (node, function->body)
         if (node->op == IR_LOOP)
             check_loop(nest, node);
-    LIST_EACH(struct array *, array, nest->accesses->arrays)
+    LIST_EACH (struct array *, array, nest->accesses->arrays)
         describe_array(nest, *array);
 }

@@ -13,7 +13,8 @@ static bool is_condition(const struct ir_node *node)
 
 bool layout_is_statement(const struct printer *p, const struct ir_node *node)
 {
-    return p->layouts[node->id].home == node && node->op != IR_MU && node->op != IR_COUNTER && node->op != IR_TAKEN;
+    return p->layouts[node->id].home == node && node->op != IR_MU && node->op != IR_COUNTER &&
+           node->op != IR_TAKEN;
 }
 
 /* A use by the statement `home`, at `position` in the loop `within`. */
@@ -49,8 +50,10 @@ static bool can_inline(const struct printer *p, const struct ir_node *node)
     if (node->op != IR_LOAD)
         return ir_is_pure(node) && (!node->name || home->op == IR_MU);
     const struct access *access = p->nest->accesses->of[node->id];
-    return home->op != IR_MU && p->layouts[home->id].epoch == layout->epoch && (!node->pred || node->pred == home->pred) &&
-           (!access || (p->nest->bounds_checks[node->id] == CHECK_NEVER && !print_claims(p, access->array)));
+    return home->op != IR_MU && p->layouts[home->id].epoch == layout->epoch &&
+           (!node->pred || node->pred == home->pred) &&
+           (!access ||
+            (p->nest->bounds_checks[node->id] == CHECK_NEVER && !print_claims(p, access->array)));
 }
 
 /* A LOCAL's elements are subscripted by the sum of the offsets; its address need not be formed. */
@@ -70,28 +73,37 @@ static void use_address(struct printer *p, const struct ir_node *node, struct us
 static void place_node(struct printer *p, const struct ir_node *node)
 {
     struct layout *layout = &p->layouts[node->id];
-    bool is_optional = ir_is_pure(node) || node->op == IR_LOAD || node->op == IR_LOCAL || node->op == IR_TAKEN;
-    if (is_condition(node) || node->op == IR_TAKEN || (is_optional && !layout->uses) || node->op == IR_MU) {
+    bool is_optional =
+        ir_is_pure(node) || node->op == IR_LOAD || node->op == IR_LOCAL || node->op == IR_TAKEN;
+    if (is_condition(node) || node->op == IR_TAKEN || (is_optional && !layout->uses) ||
+        node->op == IR_MU) {
         layout->home = NULL;
         return;
     }
     bool is_inlined = can_inline(p, node);
     const struct ir_node *home = layout->home = is_inlined ? layout->home : node;
-    struct use use = {home, node->parent, is_inlined ? layout->last_use : layout->position, is_inlined ? layout->nesting + 1 : 0};
+    struct use use = {home, node->parent, is_inlined ? layout->last_use : layout->position,
+                      is_inlined ? layout->nesting + 1 : 0};
     /* Some operands are spelled more than once, and a loop's count is tested on every trip. */
-    bool repeats = node->op == IR_LOOP || node->op == IR_MATH || ((node->op == IR_DIV || node->op == IR_REM) && !ir_type_is_float(node->type));
+    bool repeats = node->op == IR_LOOP || node->op == IR_MATH ||
+                   ((node->op == IR_DIV || node->op == IR_REM) && !ir_type_is_float(node->type));
     if (ir_is_access(node))
         use_address(p, node, use);
     for (uint32_t i = ir_is_access(node); i < node->arg_count; i++)
-        add_use(p, node->args[i], use, repeats && (node->op != IR_MATH || node->symbol->math->hazard == MATH_ZERO_ARGUMENT) ? 2 : 1);
+        add_use(p, node->args[i], use,
+                repeats && (node->op != IR_MATH || node->symbol->math->hazard == MATH_ZERO_ARGUMENT)
+                    ? 2
+                    : 1);
     if (!is_inlined && node->op != IR_LOCAL)
         add_use(p, node->pred, use, 1);
 }
 
-static void number(struct printer *p, const struct ir_node *loop, uint32_t *position, uint32_t *epoch, ir_nodes *order)
+static void number(struct printer *p, const struct ir_node *loop, uint32_t *position,
+                   uint32_t *epoch, ir_nodes *order)
 {
-    IR_EACH(node, loop) {
-        p->layouts[node->id] = (struct layout){.position = ++*position, .epoch = *epoch, .scope = loop};
+    IR_EACH (node, loop) {
+        p->layouts[node->id] =
+            (struct layout){.position = ++*position, .epoch = *epoch, .scope = loop};
         LIST_PUSH(p->arena, *order, node);
         *epoch += !ir_is_pure(node) && node->op != IR_LOAD;
         if (node->op == IR_LOOP)
@@ -99,9 +111,10 @@ static void number(struct printer *p, const struct ir_node *loop, uint32_t *posi
     }
     ++*position;
     ++*epoch;
-    IR_EACH(mu, loop)
+    IR_EACH (mu, loop)
         if (mu->op == IR_MU) {
-            add_use(p, mu->args[0], (struct use){loop, loop->parent, p->layouts[loop->id].position, 0}, 2);
+            add_use(p, mu->args[0],
+                    (struct use){loop, loop->parent, p->layouts[loop->id].position, 0}, 2);
             add_use(p, mu->args[1], (struct use){mu, loop, *position, 0}, 1);
         }
 }
@@ -120,7 +133,8 @@ static bool block_lasts(const struct printer *p, const struct ir_node *statement
     if (!statement->pred)
         return true;
     for (; next && p->layouts[next->id].position <= last_use; next = next->next) {
-        if (layout_is_statement(p, next) && next->op != IR_LOCAL && !starts_with(next->pred, statement->pred))
+        if (layout_is_statement(p, next) && next->op != IR_LOCAL &&
+            !starts_with(next->pred, statement->pred))
             return false;
         if (p->layouts[next->id].position == last_use)
             return true;
@@ -136,16 +150,19 @@ void layout_kernel(struct printer *p)
     number(p, top, &position, &epoch, &order);
     for (uint32_t i = order.count; i-- > 0;)
         place_node(p, order.items[i]);
-    LIST_EACH(struct ir_node *, each, order) {
+    LIST_EACH (struct ir_node *, each, order) {
         const struct ir_node *node = *each, *loop = node->parent;
         struct layout *layout = &p->layouts[node->id];
         if (node->op == IR_MU || node->op == IR_EXIT) {
             /* These are declared just before their loop. */
-            layout->is_declared_early = loop != top && layout->scope != loop && (layout->scope != loop->parent || !block_lasts(p, loop, layout->last_use));
+            layout->is_declared_early =
+                loop != top && layout->scope != loop &&
+                (layout->scope != loop->parent || !block_lasts(p, loop, layout->last_use));
         } else if (node->op == IR_LOCAL) {
             layout->is_declared_early = layout->uses > 0;
         } else if (layout->home == node && node->type != IR_VOID) {
-            layout->is_declared_early = layout->scope != loop || !block_lasts(p, node, layout->last_use);
+            layout->is_declared_early =
+                layout->scope != loop || !block_lasts(p, node, layout->last_use);
         }
     }
 }

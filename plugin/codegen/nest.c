@@ -2,6 +2,7 @@
 
 #include "plugin/analysis/root.h"
 #include "plugin/analysis/trip.h"
+#include "plugin/ir/libm.h"
 
 #include <inttypes.h>
 
@@ -14,10 +15,12 @@ enum {
     MIN_WORK = 160
 };
 
-void nest_trace(const struct region_options *options, const char *stage, const struct ir_function *function)
+void nest_trace(const struct region_options *options, const char *stage,
+                const struct ir_function *function)
 {
     if (options->trace)
-        text_add(options->trace, "== line %" PRIu32 ": %s\n%s\n", options->place.line, stage, ir_print(function));
+        text_add(options->trace, "== line %" PRIu32 ": %s\n%s\n", options->place.line, stage,
+                 ir_print(function));
 }
 
 /* Traces and verifies a stage's result; returns false once anything has stood in the way. */
@@ -25,9 +28,14 @@ static bool checked(struct nest *nest, const char *stage, const struct ir_functi
 {
     const char *flaw = function ? ir_verify(function) : NULL;
     if (function)
-        nest_trace(nest->options, arena_printf(function->arena, "%s, loop at %" PRIu32, stage, nest->loop->place.line), function);
+        nest_trace(
+            nest->options,
+            arena_printf(function->arena, "%s, loop at %" PRIu32, stage, nest->loop->place.line),
+            function);
     if (flaw)
-        nest->obstacle = arena_printf(function->arena, "an internal check failed after the stage '%s' (%s); please report this", stage, flaw);
+        nest->obstacle = arena_printf(
+            function->arena,
+            "an internal check failed after the stage '%s' (%s); please report this", stage, flaw);
     else if (function && !transform_top_loop(function))
         nest->obstacle = "it has no effect";
     return function && !nest->obstacle;
@@ -50,7 +58,7 @@ static struct ir_function *normalise(struct ir_function *function)
 
 static bool has_exit(const struct ir_node *loop)
 {
-    IR_EACH(node, loop)
+    IR_EACH (node, loop)
         if (node->op == IR_EXIT)
             return true;
     return false;
@@ -58,8 +66,9 @@ static bool has_exit(const struct ir_node *loop)
 
 static bool changes_anything(const struct ir_node *loop)
 {
-    IR_EACH_DEEP(node, loop)
-        if ((ir_is_write(node) && root_of(node->args[0])->op != IR_LOCAL) || (node->op == IR_MU && node->parent == loop))
+    IR_EACH_DEEP (node, loop)
+        if ((ir_is_write(node) && root_of(node->args[0])->op != IR_LOCAL) ||
+            (node->op == IR_MU && node->parent == loop))
             return true;
     return false;
 }
@@ -69,9 +78,12 @@ static const char *uncounted_obstacle(const struct ir_node *loop, struct arena *
     struct trip trip;
     if (trip_match(loop, TRIP_TRUSTS_LOADS, &trip))
         return "its bound is tested in the middle of its body, or changes as it runs";
-    IR_EACH(mu, loop)
-        if (mu->op == IR_MU && ir_type_is_float(mu->type) && mu->args[1]->op == IR_ADD && !ir_is_inside(mu->args[1]->args[1], loop))
-            return arena_printf(arena, "%s is rounded at each step; count with an integer and compute it from that", obstacle_name(arena, mu->name, "a value"));
+    IR_EACH (mu, loop)
+        if (mu->op == IR_MU && ir_type_is_float(mu->type) && mu->args[1]->op == IR_ADD &&
+            !ir_is_inside(mu->args[1]->args[1], loop))
+            return arena_printf(
+                arena, "%s is rounded at each step; count with an integer and compute it from that",
+                obstacle_name(arena, mu->name, "a value"));
     return "its number of iterations is not known when it starts";
 }
 
@@ -83,24 +95,27 @@ static const char *shape_obstacle(struct ir_function *function)
     if (!ir_loop_count(loop))
         return uncounted_obstacle(loop, function->arena);
     bool *after = IR_TABLE(function, bool);
-    IR_EACH_DEEP(node, function->body) {
+    IR_EACH_DEEP (node, function->body) {
         after[node->id] = node->parent == loop;
         local_bytes += node->op == IR_LOCAL ? node->object_bytes : 0;
         if (node->depth > ACCESS_MAX_DEPTH)
             return "its loops are nested too deeply";
     }
     ir_add_dependents(function, after);
-    IR_EACH(node, function->body)
+    IR_EACH (node, function->body)
         if (node->op == IR_LOAD || node->op == IR_MATH || (node->op == IR_FAULT && after[node->id]))
             return "what is used after it comes from an iteration that does not run";
-    return local_bytes > MAX_LOCAL_BYTES ? "its local arrays are too large for a work-item; make them smaller" : NULL;
+    return local_bytes > MAX_LOCAL_BYTES
+               ? "its local arrays are too large for a work-item; make them smaller"
+               : NULL;
 }
 
 /* A call that every iteration makes needs no further look. */
 static const char *obvious_obstacle(const struct ir_node *loop, struct arena *arena)
 {
-    IR_EACH(node, loop) {
-        bool is_opaque = node->effect == IR_EFFECT_ANY || node->effect == IR_EFFECT_OUTPUT || node->effect == IR_EFFECT_READ;
+    IR_EACH (node, loop) {
+        bool is_opaque = node->effect == IR_EFFECT_ANY || node->effect == IR_EFFECT_OUTPUT ||
+                         node->effect == IR_EFFECT_READ;
         if (node->op == IR_CALL && !node->pred && is_opaque && !ir_callee(node))
             return obstacle_of_call(arena, node);
     }
@@ -115,8 +130,12 @@ static void prepare(struct nest *nest)
     nest->obstacle = obvious_obstacle(nest->loop, function->arena);
     if (nest->obstacle || !checked(nest, "isolate", function))
         return;
-    function = transform_promote_locals(transform_expand_moves(transform_inline_all(function)), false);
-    function = checked(nest, "inline", function) ? transform_lower(ir_clean(function, false), nest->options->fp, &opaque, &nest->obstacle) : NULL;
+    function =
+        transform_promote_locals(transform_expand_moves(transform_inline_all(function)), false);
+    function = checked(nest, "inline", function)
+                   ? transform_lower(ir_clean(function, false), nest->options->fp, &opaque,
+                                     &nest->obstacle)
+                   : NULL;
     if (!checked(nest, "lower", function))
         return;
     function = normalise(transform_promote_locals(function, true));
@@ -128,85 +147,102 @@ static void prepare(struct nest *nest)
     if (!checked(nest, "assume", function) || (nest->obstacle = shape_obstacle(function)))
         return;
     uint32_t exits = 0;
-    IR_EACH(node, nest->loop)
+    IR_EACH (node, nest->loop)
         exits += node->op == IR_EXIT;
     nest->may_stop_early = opaque || exits > 1;
-    nest->record.flags = (opaque ? GPULOOP_NEST_OPAQUE : 0) | (nest->may_stop_early ? GPULOOP_NEST_SYNC : 0);
+    nest->record.flags =
+        (opaque ? GPULOOP_NEST_OPAQUE : 0) | (nest->may_stop_early ? GPULOOP_NEST_SYNC : 0);
     nest->prepared = function;
 }
 
 static bool may_alias(const struct plan *plan)
 {
-    IR_EACH_DEEP(node, plan->loop)
-        if (ir_is_write(node) && plan->accesses->of[node->id] && ir_index_of(&plan->kernels.items[0].grid, node->parent) < 0)
+    IR_EACH_DEEP (node, plan->loop)
+        if (ir_is_write(node) && plan->accesses->of[node->id] &&
+            ir_index_of(&plan->kernels.items[0].grid, node->parent) < 0)
             return false;
-    return plan->kernels.count == 1 && plan->kernels.items[0].form != KERNEL_WAVE && !plan->silences.count;
+    return plan->kernels.count == 1 && plan->kernels.items[0].form != KERNEL_WAVE &&
+           !plan->silences.count;
 }
 
 static bool is_sliceable(const struct nest *nest)
 {
     const struct kernel *only = nest->schedule.kernels.items;
-    IR_EACH_DEEP(node, only->loop)
+    IR_EACH_DEEP (node, only->loop)
         if (node->op == IR_STORE && node->imm == IR_LAST_ONLY)
             return false;
-    LIST_EACH(struct array *, array, nest->accesses->arrays)
+    LIST_EACH (struct array *, array, nest->accesses->arrays)
         if ((*array)->is_written && (*array)->is_irregular)
             return false;
-    return nest->schedule.kernels.count == 1 && only->form != KERNEL_WAVE && only->form != KERNEL_SERIAL && (only->loop->imm & IR_OUTERMOST);
+    return nest->schedule.kernels.count == 1 && only->form != KERNEL_WAVE &&
+           only->form != KERNEL_SERIAL && (only->loop->imm & IR_OUTERMOST);
 }
 
 static void set_flags(struct nest *nest)
 {
     uint32_t *flags = &nest->record.flags;
-    IR_EACH_DEEP(node, nest->schedule.function->body) {
+    IR_EACH_DEEP (node, nest->schedule.function->body) {
         if (node->parent->parent && ir_type_is_float(node->type))
             *flags |= GPULOOP_NEST_FLOAT;
         for (uint32_t i = 0; i < node->arg_count && node->parent->parent; i++)
-            *flags |= node->type == IR_F64 || node->args[i]->type == IR_F64 ? GPULOOP_NEST_DOUBLE : 0;
+            *flags |=
+                node->type == IR_F64 || node->args[i]->type == IR_F64 ? GPULOOP_NEST_DOUBLE : 0;
         *flags |= node->op == IR_FAULT ? GPULOOP_NEST_FAULTS : 0;
     }
-    LIST_EACH(struct described_array, array, nest->arrays)
+    LIST_EACH (struct described_array, array, nest->arrays)
         *flags |= array->record.flags & GPULOOP_ARRAY_IRREGULAR ? GPULOOP_NEST_FAULTS : 0;
     enum kernel_form form = nest->schedule.kernels.items[0].form;
-    *flags |= (nest->record.results ? GPULOOP_NEST_SYNC : 0) | (form == KERNEL_SERIAL ? GPULOOP_NEST_SERIAL : 0) | (form == KERNEL_SEARCH ? GPULOOP_NEST_SEARCH : 0);
+    *flags |= (nest->record.results ? GPULOOP_NEST_SYNC : 0) |
+              (form == KERNEL_SERIAL ? GPULOOP_NEST_SERIAL : 0) |
+              (form == KERNEL_SEARCH ? GPULOOP_NEST_SEARCH : 0);
     *flags |= is_sliceable(nest) ? GPULOOP_NEST_SLICEABLE : 0;
-    *flags |= form != KERNEL_SERIAL && nest_twin_can_start_anywhere(nest) ? GPULOOP_NEST_RANGED : 0;
+    *flags |= form != KERNEL_SERIAL && !(*flags & GPULOOP_NEST_OPAQUE) &&
+                      nest_twin_can_start_anywhere(nest)
+                  ? GPULOOP_NEST_RANGED
+                  : 0;
 }
 
 static bool is_within_limits(const struct nest *nest)
 {
-    LIST_EACH(struct described_kernel, kernel, nest->kernels)
+    LIST_EACH (struct described_kernel, kernel, nest->kernels)
         if (kernel->args.count > GPULOOP_MAX_ARGS)
             return false;
-    return nest->ranges.exprs->table.count <= GPULOOP_MAX_EXPRS && nest->record.slots <= GPULOOP_MAX_SLOTS && nest->scratch.count <= GPULOOP_MAX_SCRATCH;
+    return nest->ranges.exprs->table.count <= GPULOOP_MAX_EXPRS &&
+           nest->record.slots <= GPULOOP_MAX_SLOTS && nest->scratch.count <= GPULOOP_MAX_SCRATCH;
 }
 
 static void describe(struct nest *nest, const struct plan *plan)
 {
-    static const char too_large[] = "it uses more arrays or scalars than one kernel can take; split the loop";
+    static const char too_large[] =
+        "it uses more arrays or scalars than one kernel can take; split the loop";
     nest->may_alias = may_alias(plan);
     nest->schedule = schedule_plan(plan);
     if (!checked(nest, "schedule", nest->schedule.function))
         return;
     nest->accesses = accesses_find(nest->schedule.function);
-    if (nest->accesses->arrays.count > GPULOOP_MAX_ARRAYS || plan->reductions.count > MAX_REDUCTIONS || nest->schedule.kernels.count != plan->kernels.count) {
+    if (nest->accesses->arrays.count > GPULOOP_MAX_ARRAYS ||
+        plan->reductions.count > MAX_REDUCTIONS ||
+        nest->schedule.kernels.count != plan->kernels.count) {
         nest->obstacle = too_large;
         return;
     }
     nest->ranges = (struct ranges){exprs_new(nest->schedule.function), nest->accesses->polys};
-    nest->record.results = plan->kernels.items[0].form == KERNEL_SEARCH ? 1 : plan->reductions.count;
+    nest->record.results =
+        plan->kernels.items[0].form == KERNEL_SEARCH ? 1 : plan->reductions.count;
     nest_describe_costs(nest);
     nest_describe_arrays(nest);
     nest_describe_kernels(nest);
     nest->record.first_result = nest->ranges.exprs->slots.count;
     nest->record.slots = nest_first_output(nest) + nest->original.outputs.count;
-    LIST_EACH(struct gpuloop_fold, fold, nest->folds)
+    LIST_EACH (struct gpuloop_fold, fold, nest->folds)
         fold->to += nest->record.first_result;
     set_flags(nest);
     if (!is_within_limits(nest))
         nest->obstacle = too_large;
-    else if ((nest->record.flags & GPULOOP_NEST_SEARCH) && !(nest->record.flags & GPULOOP_NEST_RANGED))
-        nest->obstacle = "it may leave early, and carries more than an index from one iteration to the next";
+    else if ((nest->record.flags & GPULOOP_NEST_SEARCH) &&
+             !(nest->record.flags & GPULOOP_NEST_RANGED))
+        nest->obstacle = "it may leave early, and either carries more than an index from one "
+                         "iteration to the next or makes a call that only the host can";
 }
 
 uint32_t nest_first_output(const struct nest *nest)
@@ -217,28 +253,33 @@ uint32_t nest_first_output(const struct nest *nest)
 static bool is_tiny(const struct ir_node *loop)
 {
     uint64_t work = 0;
-    IR_EACH_DEEP(node, loop) {
+    IR_EACH_DEEP (node, loop) {
         uint64_t share = nest_work_of(node);
-        for (const struct ir_node *around = node->parent; around->parent && share < MIN_WORK; around = around->parent) {
+        for (const struct ir_node *around = node->parent; around->parent && share < MIN_WORK;
+             around = around->parent) {
             const struct ir_node *count = ir_loop_count(around);
-            share *= count && count->op == IR_CONST && count->imm < MIN_WORK ? (uint64_t)count->imm : MIN_WORK;
+            share *= count && count->op == IR_CONST && count->imm < MIN_WORK ? (uint64_t)count->imm
+                                                                             : MIN_WORK;
         }
         work += share;
     }
     return work < MIN_WORK;
 }
 
-struct nest *nest_plan(const struct ir_function *host, struct ir_node *loop, const struct region_options *options)
+static struct nest *plan_with(const struct ir_function *host, struct ir_node *loop,
+                              const struct region_options *options)
 {
     struct nest *nest = ARENA_NEW(host->arena, struct nest, 1);
     struct plan plan;
-    *nest = (struct nest){.options = options, .loop = loop, .original = transform_isolate(host, loop)};
+    *nest =
+        (struct nest){.options = options, .loop = loop, .original = transform_isolate(host, loop)};
     prepare(nest);
     if (!nest->obstacle && is_tiny(transform_top_loop(nest->prepared)))
         nest->obstacle = "it does too little work for any device";
     if (nest->obstacle)
         return nest;
-    struct ir_function *function = ir_clean(transform_atomics(transform_privatise(nest->prepared)), true);
+    struct ir_function *function =
+        ir_clean(transform_atomics(transform_privatise(transform_carry(nest->prepared))), true);
     if (!checked(nest, "privatise", function) || (nest->obstacle = shape_obstacle(function)))
         return nest;
     nest->obstacle = classify_nest(function, options->fp, &plan);
@@ -253,9 +294,34 @@ struct nest *nest_plan(const struct ir_function *host, struct ir_node *loop, con
     return nest;
 }
 
+static bool has_inexact_call(const struct ir_node *loop)
+{
+    IR_EACH_DEEP (node, loop)
+        if (node->op == IR_CALL && node->args[0]->op == IR_SYMBOL && node->args[0]->symbol->math &&
+            !node->args[0]->symbol->math->exact)
+            return true;
+    return false;
+}
+
+/* A remark should offer fp=libm only where that would be enough. */
+struct nest *nest_plan(const struct ir_function *host, struct ir_node *loop,
+                       const struct region_options *options)
+{
+    struct nest *nest = plan_with(host, loop, options);
+    if (nest->obstacle && !nest->prepared && options->fp == GPULOOP_FP_EXACT &&
+        has_inexact_call(loop)) {
+        struct region_options lenient = *options;
+        lenient.fp = GPULOOP_FP_LIBM;
+        lenient.trace = NULL;
+        const char *remaining = plan_with(host, loop, &lenient)->obstacle;
+        nest->obstacle = remaining ? remaining : nest->obstacle;
+    }
+    return nest;
+}
+
 static bool is_regular(const struct plan *plan)
 {
-    LIST_EACH(struct array *, array, plan->accesses->arrays)
+    LIST_EACH (struct array *, array, plan->accesses->arrays)
         if ((*array)->is_wild || ((*array)->is_irregular && (*array)->is_written))
             return false;
     return !has_exit(plan->loop);
@@ -263,15 +329,21 @@ static bool is_regular(const struct plan *plan)
 
 void nest_make_serial(struct nest *nest)
 {
-    const struct nest bare = {.options = nest->options, .loop = nest->loop, .original = nest->original, .prepared = nest->prepared, .may_stop_early = nest->may_stop_early};
+    const struct nest bare = {.options = nest->options,
+                              .loop = nest->loop,
+                              .original = nest->original,
+                              .prepared = nest->prepared,
+                              .may_stop_early = nest->may_stop_early};
     const char *obstacle = nest->obstacle;
     *nest = bare;
-    struct plan plan = nest->prepared && !nest->may_stop_early ? classify_as_serial(nest->prepared) : (struct plan){0};
+    struct plan plan = nest->prepared && !nest->may_stop_early ? classify_as_serial(nest->prepared)
+                                                               : (struct plan){0};
     if (plan.nest && is_regular(&plan))
         describe(nest, &plan);
     if (!nest->kernels.count || nest->obstacle) {
         *nest = bare;
-        nest->record = (struct gpuloop_nest){.flags = GPULOOP_NEST_OPAQUE | GPULOOP_NEST_SYNC, .first_result = nest->original.inputs.count};
+        nest->record = (struct gpuloop_nest){.flags = GPULOOP_NEST_OPAQUE | GPULOOP_NEST_SYNC,
+                                             .first_result = nest->original.inputs.count};
         nest->record.slots = nest->record.first_result + nest->original.outputs.count;
     }
     nest->obstacle = obstacle;

@@ -31,8 +31,8 @@ enum bounds_check { CHECK_NEVER, CHECK_IF_CLIPPED, CHECK_ALWAYS };
 
 struct nest {
     const struct region_options *options;
-    struct ir_node *loop;     /* in the region's host function */
-    struct isolated original; /* what the twin runs */
+    struct ir_node *loop;         /* in the region's host function */
+    struct isolated original;     /* what the twin runs */
     struct ir_function *prepared; /* null if not even one work-item could run it */
     const char *obstacle;         /* why it is not parallel, or null */
     bool may_stop_early;          /* the original may not reach its last iteration */
@@ -55,7 +55,8 @@ struct nest {
 };
 
 /* Plans `loop` as a parallel nest; see `obstacle`. */
-struct nest *nest_plan(const struct ir_function *host, struct ir_node *loop, const struct region_options *options);
+struct nest *nest_plan(const struct ir_function *host, struct ir_node *loop,
+                       const struct region_options *options);
 /* Completes one that has an obstacle as a serial step of its region. */
 void nest_make_serial(struct nest *nest);
 /* The slot of the twin's first output. */
@@ -80,6 +81,7 @@ bool nest_twin_can_start_anywhere(const struct nest *nest);
 struct ir_function *nest_twin(const struct nest *nest);
 
 /* Adds a stage's IR to the trace, if there is one. */
-void nest_trace(const struct region_options *options, const char *stage, const struct ir_function *function);
+void nest_trace(const struct region_options *options, const char *stage,
+                const struct ir_function *function);
 
 #endif

@@ -11,7 +11,8 @@ static void print_miss(struct text *out)
              "void gl_miss(__global struct gl_status *status, int array, long at, int size)\n{\n"
              "    volatile __global long *missed = status->missed[array];\n"
              "    if (at < GL_PEEK_LONG(&missed[0]))\n        atom_min(&missed[0], at);\n"
-             "    if ((long)((ulong)at + size) > GL_PEEK_LONG(&missed[1]))\n        atom_max(&missed[1], (long)((ulong)at + size));\n"
+             "    if ((long)((ulong)at + size) > GL_PEEK_LONG(&missed[1]))\n        "
+             "atom_max(&missed[1], (long)((ulong)at + size));\n"
              "    gl_fault(status, at & (size - 1) ? %d : %d);\n}\n",
              GPULOOP_FAULT_TRAP, GPULOOP_FAULT_MISS);
 }
@@ -19,16 +20,19 @@ static void print_miss(struct text *out)
 static void print_claim(struct text *out)
 {
     text_add(out,
-             "\n/* A granule is free, read by one owner (even), written by one (odd), or read by many. */\n"
+             "\n/* A granule is free, read by one owner (even), written by one (odd), or read by "
+             "many. */\n"
              "bool gl_claim(volatile __global uint *words, int count, uint owner, bool writes)\n{\n"
              "    const uint me = 2 * owner + 2, shared = %uU;\n"
              "    for (int i = 0; i < count; i++)\n"
              "        for (;;) {\n"
              "            const uint seen = GL_PEEK(words + i);\n"
-             "            if (seen == me + 1 || (!writes && (seen == me || seen == shared)))\n                break;\n"
+             "            if (seen == me + 1 || (!writes && (seen == me || seen == shared)))\n     "
+             "           break;\n"
              "            const bool mine = seen == %uU || seen == me;\n"
              "            if (!mine && (writes || (seen & 1)))\n                return false;\n"
-             "            if (atomic_cmpxchg(words + i, seen, mine ? me + writes : shared) == seen)\n                break;\n"
+             "            if (atomic_cmpxchg(words + i, seen, mine ? me + writes : shared) == "
+             "seen)\n                break;\n"
              "        }\n"
              "    return true;\n}\n",
              GPULOOP_CLAIM_SHARED, GPULOOP_CLAIM_FREE);
@@ -36,7 +40,7 @@ static void print_claim(struct text *out)
 
 static bool uses_double(const struct ir_function *function)
 {
-    IR_EACH_DEEP(node, function->body)
+    IR_EACH_DEEP (node, function->body)
         for (uint32_t i = 0; i < node->arg_count && node->parent->parent; i++)
             if (node->type == IR_F64 || node->args[i]->type == IR_F64)
                 return true;
@@ -51,23 +55,42 @@ void print_prelude(struct text *out, const struct nest *nest, uint32_t helpers)
     if (has_double)
         text_add(out, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
     if (helpers & HELPER_LONG_ATOMICS)
-        text_add(out, "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n");
-    text_add(out, "\n#if GL_VARIANT & %d\ntypedef long gl_int;\n#else\ntypedef int gl_int;\n#endif\n", GPULOOP_VARIANT_WIDE);
-    text_add(out, "#if GL_VARIANT & %d\n#define GL_RESTRICT\n#else\n#define GL_RESTRICT restrict\n#endif\n", GPULOOP_VARIANT_ALIASED);
+        text_add(out, "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n#pragma OPENCL "
+                      "EXTENSION cl_khr_int64_extended_atomics : enable\n");
+    text_add(out,
+             "\n#if GL_VARIANT & %d\ntypedef long gl_int;\n#else\ntypedef int gl_int;\n#endif\n",
+             GPULOOP_VARIANT_WIDE);
+    text_add(
+        out,
+        "#if GL_VARIANT & %d\n#define GL_RESTRICT\n#else\n#define GL_RESTRICT restrict\n#endif\n",
+        GPULOOP_VARIANT_ALIASED);
     text_add(out, "#define GL_CLIPPED ((GL_VARIANT & %d) != 0)\n", GPULOOP_VARIANT_CLIPPED);
-    text_add(out, "/* A stale value only costs an atomic. Race checkers want one in the first place. */\n"
-                  "#ifdef GL_ATOMIC_PEEKS\n#define GL_PEEK(p) atomic_or(p, 0)\n#define GL_PEEK_LONG(p) atom_or(p, 0L)\n"
-                  "#else\n#define GL_PEEK(p) (*(p))\n#define GL_PEEK_LONG(p) (*(p))\n#endif\n");
-    for (enum ir_scalar type = IR_I8; (helpers & HELPER_PUNNING) && type <= (has_double ? IR_F64 : IR_F32); type++)
+    text_add(
+        out,
+        "/* A stale value only costs an atomic. Race checkers want one in the first place. */\n"
+        "#ifdef GL_ATOMIC_PEEKS\n#define GL_PEEK(p) atomic_or(p, 0)\n#define GL_PEEK_LONG(p) "
+        "atom_or(p, 0L)\n"
+        "#else\n#define GL_PEEK(p) (*(p))\n#define GL_PEEK_LONG(p) (*(p))\n#endif\n");
+    for (enum ir_scalar type = IR_I8;
+         (helpers & HELPER_PUNNING) && type <= (has_double ? IR_F64 : IR_F32); type++)
         if (type != IR_PTR)
-            text_add(out, "typedef %s __attribute__((may_alias)) gl_any_%s;\n", print_type(type), print_type(type));
-    text_add(out, "\nstruct gl_status {\n    uint fault, unused;\n    ulong results[%d];\n    long missed[%d][2];\n};\n", GPULOOP_MAX_RESULTS, GPULOOP_MAX_ARRAYS);
+            text_add(out, "typedef %s __attribute__((may_alias)) gl_any_%s;\n", print_type(type),
+                     print_type(type));
+    text_add(out,
+             "\nstruct gl_status {\n    uint fault, unused;\n    ulong results[%d];\n    long "
+             "missed[%d][2];\n};\n",
+             GPULOOP_MAX_RESULTS, GPULOOP_MAX_ARRAYS);
     text_add(out, "\nvoid gl_fault(__global struct gl_status *status, uint kind)\n{\n"
-                  "    if (~GL_PEEK((volatile __global uint *)&status->fault) & kind)\n        atomic_or(&status->fault, kind);\n}\n");
+                  "    if (~GL_PEEK((volatile __global uint *)&status->fault) & kind)\n        "
+                  "atomic_or(&status->fault, kind);\n}\n");
     if (helpers & HELPER_POLL)
-        text_add(out, "\nbool gl_faulted(__global struct gl_status *status)\n{\n    return GL_PEEK((volatile __global uint *)&status->fault) & ~%dU;\n}\n", GPULOOP_FAULT_UNDERFLOW);
+        text_add(out,
+                 "\nbool gl_faulted(__global struct gl_status *status)\n{\n    return "
+                 "GL_PEEK((volatile __global uint *)&status->fault) & ~%dU;\n}\n",
+                 GPULOOP_FAULT_UNDERFLOW);
     if (nest->schedule.kernels.items[0].form == KERNEL_SEARCH)
-        text_add(out, "\nlong gl_found(__global struct gl_status *status)\n{\n    return GL_PEEK_LONG((volatile __global long *)status->results);\n}\n");
+        text_add(out, "\nlong gl_found(__global struct gl_status *status)\n{\n    return "
+                      "GL_PEEK_LONG((volatile __global long *)status->results);\n}\n");
     if (helpers & HELPER_MISS)
         print_miss(out);
     if (helpers & HELPER_CLAIM)

@@ -30,7 +30,13 @@ struct typed_pointer {
 };
 
 /* Helper functions that the source must define. */
-enum helper { HELPER_MISS = 1, HELPER_CLAIM = 2, HELPER_POLL = 4, HELPER_LONG_ATOMICS = 8, HELPER_PUNNING = 16 };
+enum helper {
+    HELPER_MISS = 1,
+    HELPER_CLAIM = 2,
+    HELPER_POLL = 4,
+    HELPER_LONG_ATOMICS = 8,
+    HELPER_PUNNING = 16
+};
 
 struct printer {
     struct arena *arena;
@@ -44,6 +50,8 @@ struct printer {
     struct text prologue, body;
     uint32_t indent;
     uint32_t *helpers;
+    const struct ir_node *known_inside; /* a grid loop whose position needs no test */
+    uint32_t copies;                    /* of the loops so far, each with a label of its own */
     bool survives_garbage;
     bool uses_done; /* the label that a work-item goes to when it gives up */
 };
@@ -54,7 +62,8 @@ const char *print_type(enum ir_scalar type);
 const char *print_fresh_name(struct printer *p, const char *wanted);
 const char *print_name(struct printer *p, const struct ir_node *node);
 /* The name of a kernel argument, adding it on first use. */
-const char *print_argument(struct printer *p, enum gpuloop_arg_kind kind, uint32_t index, const char *wanted);
+const char *print_argument(struct printer *p, enum gpuloop_arg_kind kind, uint32_t index,
+                           const char *wanted);
 /* A pointer to the array's root, as elements of `type`. */
 const char *print_pointer(struct printer *p, const struct array *array, enum ir_scalar type);
 /* `type` as named in a pointer, which may alias where `is_punned`. */

@@ -13,7 +13,7 @@ static struct linear linear_of(struct exprs *e, const struct poly *p)
     struct linear form;
     for (uint32_t depth = 0; depth <= ACCESS_MAX_DEPTH; depth++)
         form.factor[depth] = expr_const(e, 0);
-    LIST_EACH(struct poly_term, term, p->terms) {
+    LIST_EACH (struct poly_term, term, p->terms) {
         bool several;
         const struct ir_node *counter = poly_variable(term, &several);
         gpuloop_ref *factor = &form.factor[counter ? counter->parent->depth : 0];
@@ -29,7 +29,8 @@ static void add_product(struct exprs *e, gpuloop_ref *sum, gpuloop_ref x, gpuloo
 
 /* Removes the counters from the inside out. Each goes to whichever end its factor's sign asks for,
  * and a triangular loop's end brings in the counters around it. `towards` is MAX or MIN. */
-static gpuloop_ref extreme(const struct ranges *r, struct linear form, const struct ir_node *loop, enum gpuloop_expr_op towards)
+static gpuloop_ref extreme(const struct ranges *r, struct linear form, const struct ir_node *loop,
+                           enum gpuloop_expr_op towards)
 {
     struct exprs *e = r->exprs;
     int64_t known;
@@ -43,7 +44,8 @@ static gpuloop_ref extreme(const struct ranges *r, struct linear form, const str
         add_product(e, &form.factor[0], factor, expr_leaf(e, GPULOOP_EXPR_FIRST));
 
     struct poly_bound bounds[POLY_MAX_BOUNDS];
-    uint32_t bound_count = ir_loop_count(loop)->parent->parent ? poly_bounds(r->polys, loop, bounds) : 0;
+    uint32_t bound_count =
+        ir_loop_count(loop)->parent->parent ? poly_bounds(r->polys, loop, bounds) : 0;
     if (!bound_count || bounds[0].divisor != 1) {
         struct interval count;
         range_of_count(r, loop, &count);
@@ -57,7 +59,10 @@ static gpuloop_ref extreme(const struct ranges *r, struct linear form, const str
         for (uint32_t depth = 0; depth < loop->depth; depth++)
             add_product(e, &outer.factor[depth], pull, last.factor[depth]);
         gpuloop_ref value = extreme(r, outer, loop->parent, towards);
-        tightest = i ? expr_binary(e, towards == GPULOOP_EXPR_MAX ? GPULOOP_EXPR_MIN : GPULOOP_EXPR_MAX, tightest, value) : value;
+        tightest =
+            i ? expr_binary(e, towards == GPULOOP_EXPR_MAX ? GPULOOP_EXPR_MIN : GPULOOP_EXPR_MAX,
+                            tightest, value)
+              : value;
     }
     return tightest;
 }
@@ -76,7 +81,8 @@ bool range_of_count(const struct ranges *r, const struct ir_node *loop, struct i
     struct ir_node *trips = ir_loop_count(loop);
     if (loop->imm & IR_OUTERMOST) {
         gpuloop_ref last = expr_leaf(e, GPULOOP_EXPR_LAST);
-        count->lo = count->hi = expr_binary(e, GPULOOP_EXPR_SUB, last, expr_leaf(e, GPULOOP_EXPR_FIRST));
+        count->lo = count->hi =
+            expr_binary(e, GPULOOP_EXPR_SUB, last, expr_leaf(e, GPULOOP_EXPR_FIRST));
         return true;
     }
     if (trips && !trips->parent->parent) {
@@ -86,8 +92,12 @@ bool range_of_count(const struct ranges *r, const struct ir_node *loop, struct i
     uint32_t bound_count = poly_bounds(r->polys, loop, bounds);
     for (uint32_t i = 0; i < bound_count; i++) {
         struct interval limit = range_of(r, bounds[i].limit, loop);
-        limit.lo = expr_with_const(e, GPULOOP_EXPR_MAX, expr_with_const(e, GPULOOP_EXPR_DIV, limit.lo, bounds[i].divisor), 0);
-        limit.hi = expr_with_const(e, GPULOOP_EXPR_MAX, expr_with_const(e, GPULOOP_EXPR_DIV, limit.hi, bounds[i].divisor), 0);
+        limit.lo =
+            expr_with_const(e, GPULOOP_EXPR_MAX,
+                            expr_with_const(e, GPULOOP_EXPR_DIV, limit.lo, bounds[i].divisor), 0);
+        limit.hi =
+            expr_with_const(e, GPULOOP_EXPR_MAX,
+                            expr_with_const(e, GPULOOP_EXPR_DIV, limit.hi, bounds[i].divisor), 0);
         count->lo = i ? expr_binary(e, GPULOOP_EXPR_MIN, count->lo, limit.lo) : limit.lo;
         count->hi = i ? expr_binary(e, GPULOOP_EXPR_MIN, count->hi, limit.hi) : limit.hi;
     }
@@ -103,7 +113,7 @@ gpuloop_ref range_liveness(const struct ranges *r, const struct ir_node *node)
     gpuloop_ref live = range_liveness(r, node->parent);
     if (range_of_count(r, node->parent, &count))
         live = expr_binary(e, GPULOOP_EXPR_MIN, live, count.hi);
-    IR_EACH_CONJUNCT(condition, node->pred)
+    IR_EACH_CONJUNCT (condition, node->pred)
         if (!condition->parent->parent)
             live = expr_binary(e, GPULOOP_EXPR_MIN, live, expr_value(e, condition));
     return live;

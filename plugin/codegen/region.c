@@ -8,10 +8,12 @@
  * do not usually have to bring everything back. */
 #define USUALLY 0.45
 
-static void add_verdict(struct region *region, const struct ir_node *loop, bool offloaded, const char *remark)
+static void add_verdict(struct region *region, const struct ir_node *loop, bool offloaded,
+                        const char *remark)
 {
     if (loop->handle)
-        LIST_PUSH(region->host->arena, region->verdicts, (struct verdict){loop->handle, offloaded, remark});
+        LIST_PUSH(region->host->arena, region->verdicts,
+                  (struct verdict){loop->handle, offloaded, remark});
 }
 
 static void object(struct region *region, const char *obstacle)
@@ -36,14 +38,16 @@ static bool examine_loop(struct region *region, struct ir_node *loop)
         LIST_PUSH(arena, region->nests, nest);
         region->parallel_nests += loop->handle != 0;
         add_verdict(region, loop, true, remark_for(nest, loop));
-        IR_EACH_DEEP(inner, loop)
+        IR_EACH_DEEP (inner, loop)
             if (inner->op == IR_LOOP)
                 add_verdict(region, inner, true, remark_for(nest, inner));
         return loop->handle != 0;
     }
     add_verdict(region, loop, false, arena_printf(arena, "host loop: %s", nest->obstacle));
     if (examine_body(region, loop, nest->obstacle)) {
-        add_verdict(region, loop, true, "host loop: its nests are offloaded, and their arrays stay on the device between its iterations");
+        add_verdict(region, loop, true,
+                    "host loop: its nests are offloaded, and their arrays stay on the device "
+                    "between its iterations");
         return true;
     }
     region->nests.count = nests_before;
@@ -55,7 +59,7 @@ static bool examine_body(struct region *region, const struct ir_node *loop, cons
 {
     double launching = 0;
     bool holds_nests = false;
-    IR_EACH(node, loop)
+    IR_EACH (node, loop)
         if (node->op == IR_LOOP && examine_loop(region, node)) {
             holds_nests = true;
             launching += ir_likelihood(node->pred);
@@ -64,15 +68,16 @@ static bool examine_body(struct region *region, const struct ir_node *loop, cons
         return false;
     if (launching < USUALLY && loop->parent)
         object(region, obstacle);
-    IR_EACH(node, loop)
-        if (sees_everything(node) && (ir_likelihood(node->pred) > USUALLY || (region->options.threaded && ir_likelihood(node->pred) > 0)))
+    IR_EACH (node, loop)
+        if (sees_everything(node) && (ir_likelihood(node->pred) > USUALLY ||
+                                      (region->options.threaded && ir_likelihood(node->pred) > 0)))
             object(region, obstacle_of_call(region->host->arena, node));
     return true;
 }
 
 static void complete_serial_nests(struct region *region)
 {
-    LIST_EACH(struct nest *, each, region->nests) {
+    LIST_EACH (struct nest *, each, region->nests) {
         struct nest *nest = *each;
         if (!nest->obstacle)
             continue;
@@ -87,8 +92,9 @@ static void complete_serial_nests(struct region *region)
  * anything is inlined. The loops inside may still be regions of their own. */
 static const char *first_glance(const struct ir_function *lifted)
 {
-    IR_EACH(loop, lifted->body)
-        for (const struct ir_node *node = loop->op == IR_LOOP ? loop->first : loop; node; node = node == loop ? NULL : node->next)
+    IR_EACH (loop, lifted->body)
+        for (const struct ir_node *node = loop->op == IR_LOOP ? loop->first : loop; node;
+             node = node == loop ? NULL : node->next)
             if (sees_everything(node) && !node->pred && !ir_callee(node))
                 return obstacle_of_call(lifted->arena, node);
     return NULL;
@@ -100,10 +106,14 @@ struct region *region_plan(struct ir_function *lifted, const struct region_optio
     const char *flaw = ir_verify(lifted);
     region->options = *options;
     nest_trace(options, "lift", lifted);
-    region->obstacle = flaw ? arena_printf(lifted->arena, "an internal check failed after lifting (%s); please report this", flaw) : first_glance(lifted);
+    region->obstacle =
+        flaw ? arena_printf(lifted->arena,
+                            "an internal check failed after lifting (%s); please report this", flaw)
+             : first_glance(lifted);
     if (region->obstacle)
         return region;
-    region->host = ir_clean(transform_promote_locals(transform_expand_moves(transform_inline(lifted)), false), false);
+    region->host = ir_clean(
+        transform_promote_locals(transform_expand_moves(transform_inline(lifted)), false), false);
     nest_trace(options, "host", region->host);
     examine_body(region, region->host->body, NULL);
     if (region->parallel_nests && !region->obstacle)

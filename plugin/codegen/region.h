@@ -45,12 +45,13 @@ struct region *region_plan(struct ir_function *lifted, const struct region_optio
  * else 1 plus the exit's number. */
 struct region_code {
     struct ir_symbol *guard, *driver;
-    LIST(const char *) sources; /* each parallel nest's OpenCL C, */
+    LIST(const char *) sources;  /* each parallel nest's OpenCL C, */
     LIST(uint32_t) source_lines; /* and its line */
 };
 
 /* `dead[k]` says that nothing afterwards reads what input k points to. */
-struct region_code region_generate(const struct region *region, const bool *dead, struct ir_symbol *connect);
+struct region_code region_generate(const struct region *region, const bool *dead,
+                                   struct ir_symbol *connect);
 
 /* The function through which an object's drivers find the runtime, at `path` as a last resort. */
 struct ir_symbol *region_connector(struct arena *arena, const char *path);

@@ -34,10 +34,15 @@ static const char *status(struct printer *p)
     return print_argument(p, GPULOOP_ARG_STATUS, 0, NULL);
 }
 
-static void give_up_if(struct printer *p, const char *condition, const char *report)
+static const char *done(struct printer *p)
 {
     p->uses_done = true;
-    print_line(p, "if (%s) { %s; goto done; }", condition, report);
+    return p->copies ? FORMAT("gl_done_%" PRIu32, p->copies) : "gl_done";
+}
+
+static void give_up_if(struct printer *p, const char *condition, const char *report)
+{
+    print_line(p, "if (%s) { %s; goto %s; }", condition, report, done(p));
 }
 
 static const char *fault(struct printer *p, int64_t kind)
@@ -45,22 +50,30 @@ static const char *fault(struct printer *p, int64_t kind)
     return FORMAT("gl_fault(%s, %" PRId64 ")", status(p), kind);
 }
 
-static const char *array_argument(struct printer *p, enum gpuloop_arg_kind kind, const struct array *array, const char *role)
+static const char *array_argument(struct printer *p, enum gpuloop_arg_kind kind,
+                                  const struct array *array, const char *role)
 {
-    return print_argument(p, kind, array->index, FORMAT("%s_%s", array->name ? array->name : "array", role));
+    return print_argument(p, kind, array->index,
+                          FORMAT("%s_%s", array->name ? array->name : "array", role));
 }
 
 /* Claims tell arrays apart too, so that no work-item reaches one element through two. */
 static void print_claim(struct printer *p, const struct access *access, const char *at)
 {
     uint32_t claiming = 0, tag = 0, granule = p->nest->record.claim_granule_bytes;
-    LIST_EACH(struct array *, array, p->nest->accesses->arrays) {
+    LIST_EACH (struct array *, array, p->nest->accesses->arrays) {
         tag = *array == access->array ? claiming : tag;
         claiming += print_claims(p, *array);
     }
-    const char *shadow = array_argument(p, GPULOOP_ARG_SHADOW, access->array, "shadow"), *origin = array_argument(p, GPULOOP_ARG_SHADOW_ORIGIN, access->array, "shadow_origin");
+    const char *shadow = array_argument(p, GPULOOP_ARG_SHADOW, access->array, "shadow"),
+               *origin =
+                   array_argument(p, GPULOOP_ARG_SHADOW_ORIGIN, access->array, "shadow_origin");
     *p->helpers |= HELPER_CLAIM;
-    give_up_if(p, FORMAT("%s && !gl_claim(%s + (ulong)(%s + %s) / %" PRIu32 ", %" PRIu32 ", (uint)gl_item * %" PRIu32 " + %" PRIu32 ", %d)", shadow, shadow, at, origin, granule, access->size_bytes / granule, claiming, tag, ir_is_write(access->node)),
+    give_up_if(p,
+               FORMAT("%s && !gl_claim(%s + (ulong)(%s + %s) / %" PRIu32 ", %" PRIu32
+                      ", (uint)gl_item * %" PRIu32 " + %" PRIu32 ", %d)",
+                      shadow, shadow, at, origin, granule, access->size_bytes / granule, claiming,
+                      tag, ir_is_write(access->node)),
                fault(p, GPULOOP_FAULT_CONFLICT));
 }
 
@@ -74,10 +87,15 @@ static const char *checked_element(struct printer *p, const struct ir_node *node
     const char *at = print_fresh_name(p, FORMAT("at%" PRIu32, node->id));
     print_line(p, "const long %s = %s;", at, print_offset(p, access));
     if (check != CHECK_NEVER) {
-        const char *lo = array_argument(p, GPULOOP_ARG_WINDOW_LO, access->array, "lo"), *hi = array_argument(p, GPULOOP_ARG_WINDOW_HI, access->array, "hi");
+        const char *lo = array_argument(p, GPULOOP_ARG_WINDOW_LO, access->array, "lo"),
+                   *hi = array_argument(p, GPULOOP_ARG_WINDOW_HI, access->array, "hi");
         *p->helpers |= HELPER_MISS | HELPER_LONG_ATOMICS;
-        give_up_if(p, FORMAT("%sgl_outside(%s, %" PRIu32 ", %s, %s)", check == CHECK_IF_CLIPPED ? "GL_CLIPPED && " : "", at, access->size_bytes, lo, hi),
-                   FORMAT("gl_miss(%s, %" PRIu32 ", %s, %" PRIu32 ")", status(p), access->array->index, at, access->size_bytes));
+        give_up_if(p,
+                   FORMAT("%sgl_outside(%s, %" PRIu32 ", %s, %s)",
+                          check == CHECK_IF_CLIPPED ? "GL_CLIPPED && " : "", at, access->size_bytes,
+                          lo, hi),
+                   FORMAT("gl_miss(%s, %" PRIu32 ", %s, %" PRIu32 ")", status(p),
+                          access->array->index, at, access->size_bytes));
     }
     if (print_claims(p, access->array))
         print_claim(p, access, at);
@@ -89,25 +107,30 @@ static void print_assignment(struct printer *p, const struct ir_node *node, cons
     if (p->layouts[node->id].is_declared_early)
         print_line(p, "%s = %s;", print_name(p, node), value);
     else
-        print_line(p, "%s%s %s = %s;", node->op == IR_MU || node->op == IR_EXIT ? "" : "const ", print_type(node->op == IR_EXIT ? IR_BOOL : node->type), print_name(p, node), value);
+        print_line(p, "%s%s %s = %s;", node->op == IR_MU || node->op == IR_EXIT ? "" : "const ",
+                   print_type(node->op == IR_EXIT ? IR_BOOL : node->type), print_name(p, node),
+                   value);
 }
 
 static void print_atomic(struct printer *p, const struct ir_node *node)
 {
-    static const char *const operations[] = {[IR_ADD] = "add", [IR_AND] = "and", [IR_OR] = "or", [IR_XOR] = "xor", [IR_MIN] = "min", [IR_MAX] = "max"};
+    static const char *const operations[] = {[IR_ADD] = "add", [IR_AND] = "and", [IR_OR] = "or",
+                                             [IR_XOR] = "xor", [IR_MIN] = "min", [IR_MAX] = "max"};
     enum ir_scalar type = ir_access_type(node);
     const char *element = checked_element(p, node);
     *p->helpers |= ir_type_bytes(type) == 8 ? HELPER_LONG_ATOMICS : 0;
-    print_line(p, "%s_%s((volatile __global %s *)&%s, (%s)%s);", ir_type_bytes(type) == 8 ? "atom" : "atomic", operations[node->imm], print_type(type), element, print_type(type), print_operand(p, node->args[1]));
+    print_line(p, "%s_%s((volatile __global %s *)&%s, (%s)%s);",
+               ir_type_bytes(type) == 8 ? "atom" : "atomic", operations[node->imm],
+               print_type(type), element, print_type(type), print_operand(p, node->args[1]));
 }
 
 static void print_exit(struct printer *p, const struct ir_node *exit)
 {
     if (exit->parent == p->kernel->loop) {
         *p->helpers |= HELPER_LONG_ATOMICS;
-        p->uses_done = true;
-        print_line(p, "atom_min((volatile __global long *)%s->results, (long)%s);", status(p), print_name(p, exit->parent->counter));
-        print_line(p, "goto done;");
+        print_line(p, "atom_min((volatile __global long *)%s->results, (long)%s);", status(p),
+                   print_name(p, exit->parent->counter));
+        print_line(p, "goto %s;", done(p));
         return;
     }
     if (p->layouts[exit->id].uses)
@@ -123,17 +146,19 @@ static void print_fault(struct printer *p, const struct ir_node *node)
         print_line(p, "gl_faults |= %" PRId64 ";", node->imm);
         return;
     }
-    p->uses_done = true;
-    print_line(p, "%s; goto done;", fault(p, node->imm));
+    print_line(p, "%s; goto %s;", fault(p, node->imm), done(p));
 }
 
-/* Global accesses are checked or do not depend on data; private ones and loop bounds are neither. */
+/* Global accesses are checked or do not depend on data; private ones and loop bounds are neither.
+ */
 static bool survives_garbage(const struct printer *p)
 {
     struct interval ignored;
-    IR_EACH_DEEP(node, p->kernel->loop) {
+    IR_EACH_DEEP (node, p->kernel->loop) {
         const struct access *access = p->nest->accesses->of[node->id];
-        if (node->op == IR_LOCAL || (node->op == IR_LOOP && !range_of_count(&p->nest->ranges, node, &ignored)) || (access && access->array->is_wild))
+        if (node->op == IR_LOCAL ||
+            (node->op == IR_LOOP && !range_of_count(&p->nest->ranges, node, &ignored)) ||
+            (access && access->array->is_wild))
             return false;
     }
     return true;
@@ -144,18 +169,32 @@ static void print_loop(struct printer *p, const struct ir_node *loop);
 static void print_statement(struct printer *p, const struct ir_node *node)
 {
     switch (node->op) {
-    case IR_LOOP: print_loop(p, node); break;
-    case IR_EXIT: print_exit(p, node); break;
-    case IR_ATOMIC: print_atomic(p, node); break;
-    case IR_LOAD: print_assignment(p, node, checked_element(p, node)); break;
+    case IR_LOOP:
+        print_loop(p, node);
+        break;
+    case IR_EXIT:
+        print_exit(p, node);
+        break;
+    case IR_ATOMIC:
+        print_atomic(p, node);
+        break;
+    case IR_LOAD:
+        print_assignment(p, node, checked_element(p, node));
+        break;
     case IR_STORE: {
         const char *element = checked_element(p, node);
         print_line(p, "%s = %s;", element, print_value(p, node->args[1]));
         break;
     }
-    case IR_TERM: print_line(p, "gl_term_%" PRIu32 "_%" PRId64 " = %s;", node->part - 1, node->imm, print_value(p, node->args[0])); break;
-    case IR_FAULT: print_fault(p, node); break;
-    default: print_assignment(p, node, print_definition(p, node));
+    case IR_TERM:
+        print_line(p, "gl_term_%" PRIu32 "_%" PRId64 " = %s;", node->part - 1, node->imm,
+                   print_value(p, node->args[0]));
+        break;
+    case IR_FAULT:
+        print_fault(p, node);
+        break;
+    default:
+        print_assignment(p, node, print_definition(p, node));
     }
 }
 
@@ -176,7 +215,10 @@ static void enter(struct printer *p, const struct ir_node *open, const struct ir
 static void print_early_declaration(struct printer *p, const struct ir_node *node)
 {
     if (node->op != IR_LOCAL) {
-        print_line(p, "%s %s = 0;", node->op == IR_COUNTER ? "long" : print_type(node->op == IR_EXIT ? IR_BOOL : node->type), print_name(p, node));
+        print_line(p, "%s %s = 0;",
+                   node->op == IR_COUNTER ? "long"
+                                          : print_type(node->op == IR_EXIT ? IR_BOOL : node->type),
+                   print_name(p, node));
         return;
     }
     enum ir_scalar type = print_local_type(p, node);
@@ -188,7 +230,7 @@ static void print_early_declaration(struct printer *p, const struct ir_node *nod
 static void print_carried(struct printer *p, const struct ir_node *loop)
 {
     ir_nodes mus = {0};
-    IR_EACH(node, loop)
+    IR_EACH (node, loop)
         if (node->op == IR_MU)
             LIST_PUSH(p->arena, mus, node);
     const char **next = ARENA_NEW(p->arena, const char *, mus.count);
@@ -208,10 +250,10 @@ static void print_carried(struct printer *p, const struct ir_node *loop)
 static void print_body(struct printer *p, const struct ir_node *loop)
 {
     const struct ir_node *open = NULL;
-    IR_EACH_DEEP(node, loop)
+    IR_EACH_DEEP (node, loop)
         if (p->layouts[node->id].is_declared_early && p->layouts[node->id].scope == loop)
             print_early_declaration(p, node);
-    IR_EACH(node, loop) {
+    IR_EACH (node, loop) {
         if (!layout_is_statement(p, node) || node->op == IR_LOCAL)
             continue;
         enter(p, open, node->pred);
@@ -225,12 +267,15 @@ static void print_body(struct printer *p, const struct ir_node *loop)
 /* After a fault, or beyond a search's match, a loop may work on garbage and never end. */
 static void print_poll(struct printer *p)
 {
-    const char *passed = p->kernel->form == KERNEL_SEARCH ? FORMAT(" || gl_found(%s) < %s", status(p), print_name(p, p->kernel->loop->counter)) : "";
+    const char *passed =
+        p->kernel->form == KERNEL_SEARCH
+            ? FORMAT(" || gl_found(%s) < %s", status(p), print_name(p, p->kernel->loop->counter))
+            : "";
     if (!strstr(p->prologue.chars, "gl_spins"))
         text_add(&p->prologue, "    uint gl_spins = 0;\n");
     *p->helpers |= HELPER_POLL;
-    p->uses_done = true;
-    print_line(p, "if (!(++gl_spins & 0xffff) && (gl_faulted(%s)%s)) goto done;", status(p), passed);
+    print_line(p, "if (!(++gl_spins & 0xffff) && (gl_faulted(%s)%s)) goto %s;", status(p), passed,
+               done(p));
 }
 
 static void print_header(struct printer *p, const struct ir_node *loop)
@@ -242,25 +287,39 @@ static void print_header(struct printer *p, const struct ir_node *loop)
         return;
     }
     struct exprs *e = p->nest->ranges.exprs;
-    const char *type = range_of_count(&p->nest->ranges, loop, &ignored) ? "gl_int" : "long", *counter = print_name(p, loop->counter);
-    const char *declared = p->layouts[loop->counter->id].is_declared_early ? counter : FORMAT("%s %s", type, counter);
+    const char *type = range_of_count(&p->nest->ranges, loop, &ignored) ? "gl_int" : "long",
+               *counter = print_name(p, loop->counter);
+    const char *declared =
+        p->layouts[loop->counter->id].is_declared_early ? counter : FORMAT("%s %s", type, counter);
     if (!(loop->imm & IR_GRID)) {
-        bool is_straight = !ir_contains(loop, IR_LOOP) && !ir_contains(loop, IR_EXIT) && ir_loop_count(loop)->op != IR_CONST;
-        if (is_straight && p->layouts[loop->last->id].position - p->layouts[loop->id].position < MAX_UNROLLED_NODES)
+        bool is_straight = !ir_contains(loop, IR_LOOP) && !ir_contains(loop, IR_EXIT) &&
+                           ir_loop_count(loop)->op != IR_CONST;
+        if (is_straight && p->layouts[loop->last->id].position - p->layouts[loop->id].position <
+                               MAX_UNROLLED_NODES)
             print_line(p, "#pragma unroll %d", UNROLL_FACTOR);
-        print_line(p, "for (%s = 0; %s < (%s)%s; %s++) {", declared, counter, type, print_operand(p, ir_loop_count(loop)), counter);
-    } else if (loop->imm & IR_OUTERMOST) {
-        print_line(p, "%s = (gl_int)%s + %s;", declared, print_argument(p, GPULOOP_ARG_EXPR, expr_leaf(e, GPULOOP_EXPR_FIRST), "first"), p->positions[loop->depth]);
-        print_line(p, "if (%s < (gl_int)%s) {", counter, print_argument(p, GPULOOP_ARG_EXPR, expr_leaf(e, GPULOOP_EXPR_LAST), "last"));
-    } else {
-        print_line(p, "%s = %s;", declared, p->positions[loop->depth]);
-        print_line(p, "if (%s < (gl_int)%s) {", counter, print_operand(p, ir_loop_count(loop)));
+        print_line(p, "for (%s = 0; %s < (%s)%s; %s++) {", declared, counter, type,
+                   print_operand(p, ir_loop_count(loop)), counter);
+        return;
     }
+    bool is_sliced = loop->imm & IR_OUTERMOST;
+    const char *first =
+        is_sliced
+            ? FORMAT("(gl_int)%s + ",
+                     print_argument(p, GPULOOP_ARG_EXPR, expr_leaf(e, GPULOOP_EXPR_FIRST), "first"))
+            : "";
+    print_line(p, "%s = %s%s;", declared, first, p->positions[loop->depth]);
+    if (loop == p->known_inside)
+        print_line(p, "{");
+    else
+        print_line(
+            p, "if (%s < (gl_int)%s) {", counter,
+            is_sliced ? print_argument(p, GPULOOP_ARG_EXPR, expr_leaf(e, GPULOOP_EXPR_LAST), "last")
+                      : print_operand(p, ir_loop_count(loop)));
 }
 
 static void print_loop(struct printer *p, const struct ir_node *loop)
 {
-    IR_EACH(node, loop) {
+    IR_EACH (node, loop) {
         if (node->op == IR_MU && loop != p->kernel->loop)
             print_assignment(p, node, print_value(p, node->args[0]));
         else if (node->op == IR_EXIT && p->layouts[node->id].uses)
@@ -279,7 +338,8 @@ void print_loops(struct printer *p)
         print_line(p, "uint gl_faults = 0;");
     print_loop(p, p->kernel->loop);
     if (p->uses_done)
-        text_add(&p->body, "done:;\n");
+        text_add(&p->body, "%s:;\n", done(p));
+    p->copies++;
     if (may_fault)
         print_line(p, "if (gl_faults) gl_fault(%s, gl_faults);", status(p));
 }

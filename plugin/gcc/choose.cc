@@ -38,7 +38,11 @@ struct remark {
 class chooser
 {
   public:
-    chooser(unit &owner, const call_blocks &calls) : owner(owner), calls(calls), trace(text_new(owner.pool)), in_serial_copy(last_basic_block_for_fn(cfun)) {}
+    chooser(unit &owner, const call_blocks &calls)
+        : owner(owner), calls(calls), trace(text_new(owner.pool)),
+          in_serial_copy(last_basic_block_for_fn(cfun))
+    {
+    }
 
     std::vector<guard> choose(ir_symbol *connector)
     {
@@ -48,7 +52,8 @@ class chooser
             choose_within(current_loops->tree_root);
         std::vector<guard> guards;
         for (const candidate &c : chosen) {
-            region_code code = region_generate(c.plan, find_dead_inputs(owner, shape, c.blocks, c.lifted), connector);
+            region_code code = region_generate(
+                c.plan, find_dead_inputs(owner, shape, c.blocks, c.lifted), connector);
             dump_kernels(owner.settings, code);
             guards.push_back({c.way_in, c.lifted, code, c.location});
             take_verdicts(c);
@@ -63,13 +68,18 @@ class chooser
     {
         float_rules rules = current_float_rules();
         region_options options = {};
-        options.function = arena_printf(owner.pool, "%.*s", int(strcspn(function_name(cfun), ".")), function_name(cfun));
+        options.function = arena_printf(owner.pool, "%.*s", int(strcspn(function_name(cfun), ".")),
+                                        function_name(cfun));
         options.place = place_of(c.location);
-        options.fp = rules.reassociates && !owner.settings.fp_given ? GPULOOP_FP_FAST : owner.settings.fp;
+        options.fp =
+            rules.reassociates && !owner.settings.fp_given ? GPULOOP_FP_FAST : owner.settings.fp;
         options.contracted = rules.contracts;
         options.threaded = c.lifted.threaded;
         if (optimize)
-            options.vector_bytes = flag_tree_loop_vectorize && optimize > 2 ? unsigned(constant_lower_bound(GET_MODE_SIZE(targetm.vectorize.preferred_simd_mode(DFmode)))) : 8;
+            options.vector_bytes = flag_tree_loop_vectorize && optimize > 2
+                                       ? unsigned(constant_lower_bound(GET_MODE_SIZE(
+                                             targetm.vectorize.preferred_simd_mode(DFmode))))
+                                       : 8;
         options.trace = owner.settings.dump_directory.empty() ? nullptr : &trace;
         return options;
     }
@@ -87,7 +97,8 @@ class chooser
     template <typename Test> span span_of(edge entry, Test belongs) const
     {
         span found = {entry, {}};
-        std::copy_if(shape.order.begin() + ptrdiff_t(shape.position[entry->dest->index]), shape.order.end(), std::back_inserter(found.blocks), belongs);
+        std::copy_if(shape.order.begin() + ptrdiff_t(shape.position[entry->dest->index]),
+                     shape.order.end(), std::back_inserter(found.blocks), belongs);
         return found;
     }
 
@@ -96,7 +107,9 @@ class chooser
         edge entry = loop_preheader_edge(l);
         if (is_guarded_already(loop_location(l)))
             return;
-        candidate c = examine(span_of(entry, [l](basic_block block) { return flow_bb_inside_loop_p(l, block); }), entry, loop_location(l));
+        candidate c = examine(
+            span_of(entry, [l](basic_block block) { return flow_bb_inside_loop_p(l, block); }),
+            entry, loop_location(l));
         if (c.is_viable()) {
             viable.push_back(c);
         } else if (c.plan && !c.plan->obstacle) {
@@ -113,7 +126,9 @@ class chooser
     {
         if (!single_pred_p(to_copy->dest))
             return;
-        span copy = span_of(to_copy, [to_copy](basic_block block) { return dominated_by_p(CDI_DOMINATORS, block, to_copy->dest); });
+        span copy = span_of(to_copy, [to_copy](basic_block block) {
+            return dominated_by_p(CDI_DOMINATORS, block, to_copy->dest);
+        });
         std::vector<class loop *> loops;
         for (basic_block block : copy.blocks) {
             in_serial_copy[block->index] = true;
@@ -131,17 +146,20 @@ class chooser
             take_verdicts(c);
         } else {
             for (class loop *l : loops)
-                remark_on_all(l, std::string("host loop: ") + (c.plan ? c.plan->obstacle : c.lifted.obstacle));
+                remark_on_all(l, std::string("host loop: ") +
+                                     (c.plan ? c.plan->obstacle : c.lifted.obstacle));
         }
         /* A `simd` construct's own loop stays in this function, and has been dealt with. */
         for (basic_block block : shape.order)
-            if (single_pred_p(to_construct->dest) && dominated_by_p(CDI_DOMINATORS, block, to_construct->dest))
+            if (single_pred_p(to_construct->dest) &&
+                dominated_by_p(CDI_DOMINATORS, block, to_construct->dest))
                 in_serial_copy[block->index] = true;
     }
 
     static bool is_threaded(basic_block marker_block)
     {
-        gimple *marker = SSA_NAME_DEF_STMT(gimple_cond_lhs(gsi_stmt(gsi_last_nondebug_bb(marker_block))));
+        gimple *marker =
+            SSA_NAME_DEF_STMT(gimple_cond_lhs(gsi_stmt(gsi_last_nondebug_bb(marker_block))));
         return integer_onep(gimple_call_arg(marker, 0));
     }
 
@@ -149,9 +167,11 @@ class chooser
     bool is_guarded_already(location_t location) const
     {
         ir_place place = place_of(location);
-        for (cgraph_edge *call = cgraph_node::get(cfun->decl)->callees; in_lto_p && call; call = call->next_callee) {
+        for (cgraph_edge *call = cgraph_node::get(cfun->decl)->callees; in_lto_p && call;
+             call = call->next_callee) {
             ir_place other = place_of(gimple_location(call->call_stmt));
-            if (is_generated(call->callee->decl) && other.line == place.line && other.file && place.file && !strcmp(other.file, place.file))
+            if (is_generated(call->callee->decl) && other.line == place.line && other.file &&
+                place.file && !strcmp(other.file, place.file))
                 return true;
         }
         return false;
@@ -161,7 +181,8 @@ class chooser
     bool join(const candidate &first, const candidate &second, span *joined) const
     {
         basic_block start = first.way_in == first.blocks.entry ? first.way_in->dest : nullptr;
-        if (!start || !dominated_by_p(CDI_DOMINATORS, second.way_in->src, start) || second.way_in != second.blocks.entry)
+        if (!start || !dominated_by_p(CDI_DOMINATORS, second.way_in->src, start) ||
+            second.way_in != second.blocks.entry)
             return false;
         std::set<basic_block> blocks(first.blocks.blocks.begin(), first.blocks.blocks.end());
         blocks.insert(second.blocks.blocks.begin(), second.blocks.blocks.end());
@@ -172,7 +193,8 @@ class chooser
                 for (edge way : block->preds)
                     pending.push_back(way->src);
         }
-        *joined = span_of(first.way_in, [&blocks](basic_block block) { return blocks.count(block) != 0; });
+        *joined = span_of(first.way_in,
+                          [&blocks](basic_block block) { return blocks.count(block) != 0; });
         return joined->blocks.size() == blocks.size();
     }
 
@@ -193,16 +215,20 @@ class chooser
             }
         }
         size_t cut = first + 1;
-        while (cut + 1 < end && join(viable[cut - 1], viable[cut], &joined) && examine(joined, viable[cut - 1].way_in, viable[cut - 1].location).is_viable())
+        while (cut + 1 < end && join(viable[cut - 1], viable[cut], &joined) &&
+               examine(joined, viable[cut - 1].way_in, viable[cut - 1].location).is_viable())
             cut++;
         choose_runs(viable, first, cut);
         choose_runs(viable, cut, end);
     }
 
-    static bool covers(const span &joined, const std::vector<candidate> &viable, size_t first, size_t end)
+    static bool covers(const span &joined, const std::vector<candidate> &viable, size_t first,
+                       size_t end)
     {
         for (size_t i = 0; i < viable.size(); i++)
-            if ((std::find(joined.blocks.begin(), joined.blocks.end(), viable[i].blocks.blocks[0]) != joined.blocks.end()) != (i >= first && i < end))
+            if ((std::find(joined.blocks.begin(), joined.blocks.end(),
+                           viable[i].blocks.blocks[0]) != joined.blocks.end()) !=
+                (i >= first && i < end))
                 return false;
         return true;
     }
@@ -221,7 +247,11 @@ class chooser
             else if (l == outer && find_serial_copy(block, &to_copy, &to_construct))
                 examine_construct(to_copy, to_construct, viable);
             else if (l == outer && calls.count(block))
-                viable.push_back({{single_pred_edge(block), {block}}, single_pred_edge(block), calls.at(block), {}, nullptr});
+                viable.push_back({{single_pred_edge(block), {block}},
+                                  single_pred_edge(block),
+                                  calls.at(block),
+                                  {},
+                                  nullptr});
             /* A run must not swallow a loop that has regions of its own. */
             if (chosen.size() != chosen_inside) {
                 choose_runs(viable, 0, viable.size());
@@ -234,7 +264,7 @@ class chooser
 
     void take_verdicts(const candidate &c)
     {
-        LIST_EACH(verdict, v, c.plan->verdicts) {
+        LIST_EACH (verdict, v, c.plan->verdicts) {
             const source_loop &source = owner.loops[v->loop];
             if (source.function == cfun->decl)
                 remarks[{source.number, v->offloaded}] = {source.location, v->offloaded, v->remark};
@@ -255,10 +285,16 @@ class chooser
         sorted.reserve(remarks.size());
         for (const auto &entry : remarks)
             sorted.push_back(entry.second);
-        std::stable_sort(sorted.begin(), sorted.end(), [](const remark &x, const remark &y) { return LOCATION_LINE(x.location) < LOCATION_LINE(y.location); });
+        std::stable_sort(sorted.begin(), sorted.end(), [](const remark &x, const remark &y) {
+            return LOCATION_LINE(x.location) < LOCATION_LINE(y.location);
+        });
+        /* Early inlining may have copied a loop many times. */
+        std::set<std::pair<location_t, std::string>> printed;
         for (const remark &r : sorted)
-            if (dump_enabled_p())
-                dump_printf_loc(r.offloaded ? MSG_OPTIMIZED_LOCATIONS : MSG_MISSED_OPTIMIZATION, dump_user_location_t::from_location_t(r.location), "gpuloop: %s\n", r.text.c_str());
+            if (dump_enabled_p() && printed.emplace(r.location, r.text).second)
+                dump_printf_loc(r.offloaded ? MSG_OPTIMIZED_LOCATIONS : MSG_MISSED_OPTIMIZATION,
+                                dump_user_location_t::from_location_t(r.location), "gpuloop: %s\n",
+                                r.text.c_str());
     }
 
     unit &owner;
@@ -276,7 +312,7 @@ call_blocks isolate_calls(const std::set<tree> &offloading)
 {
     std::vector<gcall *> found;
     basic_block block;
-    FOR_EACH_BB_FN(block, cfun)
+    FOR_EACH_BB_FN (block, cfun)
         for (gimple_stmt_iterator it = gsi_start_bb(block); !gsi_end_p(it); gsi_next(&it)) {
             gcall *call = dyn_cast<gcall *>(gsi_stmt(it));
             if (call && offloading.count(gimple_call_fndecl(call)) && !stmt_ends_bb_p(call))
@@ -289,7 +325,9 @@ call_blocks isolate_calls(const std::set<tree> &offloading)
         gimple_stmt_iterator before = gsi_for_stmt(call);
         gsi_prev(&before);
         bool is_first = gsi_end_p(before) || gimple_code(gsi_stmt(before)) == GIMPLE_LABEL;
-        block = (is_first ? split_block_after_labels(gimple_bb(call)) : split_block(gimple_bb(call), gsi_stmt(before)))->dest;
+        block = (is_first ? split_block_after_labels(gimple_bb(call))
+                          : split_block(gimple_bb(call), gsi_stmt(before)))
+                    ->dest;
         split_block(block, call);
         calls[block] = LOCATION_LOCUS(gimple_location(call));
     }
@@ -298,7 +336,8 @@ call_blocks isolate_calls(const std::set<tree> &offloading)
 
 } // namespace
 
-std::vector<guard> choose_regions(unit &owner, ir_symbol *connector, const std::set<tree> &offloading)
+std::vector<guard> choose_regions(unit &owner, ir_symbol *connector,
+                                  const std::set<tree> &offloading)
 {
     loop_optimizer_init(LOOPS_NORMAL);
     call_blocks calls = isolate_calls(offloading);

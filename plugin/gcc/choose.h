@@ -6,6 +6,7 @@
 
 /* Changes nothing but to split blocks. `offloading` has the functions that are known to reach a
  * region. Dumps go where the options say. */
-std::vector<guard> choose_regions(unit &owner, ir_symbol *connector, const std::set<tree> &offloading);
+std::vector<guard> choose_regions(unit &owner, ir_symbol *connector,
+                                  const std::set<tree> &offloading);
 
 #endif

@@ -4,7 +4,9 @@
 
 #include "plugin/gcc/lift.h"
 
-/* For each input, whether it is a block from malloc that is only ever freed after the span. */
-const bool *find_dead_inputs(unit &owner, const function_shape &shape, const span &blocks, const lifted_span &lifted);
+/* For each input, whether it is a block from malloc that is only freed after the span, or a local
+ * array that is not used again. */
+const bool *find_dead_inputs(unit &owner, const function_shape &shape, const span &blocks,
+                             const lifted_span &lifted);
 
 #endif

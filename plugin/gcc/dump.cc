@@ -13,7 +13,8 @@ void write_file(const options &settings, const std::string &suffix, const char *
         mkdir(directory.substr(0, end).c_str(), 0777);
     }
     const char *source = DECL_SOURCE_FILE(cfun->decl);
-    std::string path = directory + "/" + (source ? lbasename(source) : "unknown") + "." + function_name(cfun) + suffix;
+    std::string path = directory + "/" + (source ? lbasename(source) : "unknown") + "." +
+                       function_name(cfun) + suffix;
     FILE *file = fopen(path.c_str(), "w");
     bool written = file && fputs(contents, file) >= 0;
     if (!file || fclose(file) || !written)
@@ -25,7 +26,8 @@ void write_file(const options &settings, const std::string &suffix, const char *
 void dump_kernels(const options &settings, const region_code &code)
 {
     for (uint32_t i = 0; i < code.sources.count; i++)
-        write_file(settings, "." + std::to_string(code.source_lines.items[i]) + ".cl", code.sources.items[i]);
+        write_file(settings, "." + std::to_string(code.source_lines.items[i]) + ".cl",
+                   code.sources.items[i]);
 }
 
 void dump_trace(const options &settings, const text &trace)

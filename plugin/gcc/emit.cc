@@ -8,7 +8,8 @@ class emitter
 {
   public:
     emitter(unit &owner, const ir_function &function, tree decl, tree like, location_t location)
-        : owner(owner), function(function), decl(decl), like(like), location(location), variables(function.node_count), exit_flags(function.node_count)
+        : owner(owner), function(function), decl(decl), like(like), location(location),
+          variables(function.node_count), exit_flags(function.node_count)
     {
         for (tree parameter = DECL_ARGUMENTS(decl); parameter; parameter = DECL_CHAIN(parameter))
             parameters.push_back(parameter);
@@ -18,12 +19,14 @@ class emitter
     {
         tree statements = block_of(function.body, NULL_TREE);
         tree result = DECL_RESULT(decl);
-        append(statements, build1(RETURN_EXPR, void_type_node, assign(result, value(function.outputs.items[0]))));
+        append(statements, build1(RETURN_EXPR, void_type_node,
+                                  assign(result, value(function.outputs.items[0]))));
         append(prologue, statements);
         DECL_INITIAL(decl) = make_node(BLOCK);
         BLOCK_SUPERCONTEXT(DECL_INITIAL(decl)) = decl;
         TREE_USED(DECL_INITIAL(decl)) = 1;
-        tree bind = build3(BIND_EXPR, void_type_node, nreverse(declared), prologue, DECL_INITIAL(decl));
+        tree bind =
+            build3(BIND_EXPR, void_type_node, nreverse(declared), prologue, DECL_INITIAL(decl));
         TREE_SIDE_EFFECTS(bind) = 1;
         return bind;
     }
@@ -68,23 +71,31 @@ class emitter
         tree type = tree_type(node->type);
         if (!ir_type_is_float(node->type))
             return build_int_cst(type, node->imm);
-        return native_interpret_expr(type, reinterpret_cast<const unsigned char *>(&node->imm), int(ir_type_bytes(node->type)));
+        return native_interpret_expr(type, reinterpret_cast<const unsigned char *>(&node->imm),
+                                     int(ir_type_bytes(node->type)));
     }
 
     tree value(const ir_node *node)
     {
         switch (node->op) {
-        case IR_CONST: return constant(node);
-        case IR_UNDEF: return build_zero_cst(tree_type(node->type));
-        case IR_INPUT: return parameters[size_t(node->imm)];
-        case IR_SYMBOL: return address_of(emit_symbol(owner, node->symbol, like, location));
-        case IR_LOCAL: return address_of(variables[node->id]);
-        case IR_NOT: return build1(TRUTH_NOT_EXPR, boolean_type_node, value(node->args[0]));
+        case IR_CONST:
+            return constant(node);
+        case IR_UNDEF:
+            return build_zero_cst(tree_type(node->type));
+        case IR_INPUT:
+            return parameters[size_t(node->imm)];
+        case IR_SYMBOL:
+            return address_of(emit_symbol(owner, node->symbol, like, location));
+        case IR_LOCAL:
+            return address_of(variables[node->id]);
+        case IR_NOT:
+            return build1(TRUTH_NOT_EXPR, boolean_type_node, value(node->args[0]));
         case IR_BOTH: {
             tree first = value(node->args[0]);
             return build2(TRUTH_ANDIF_EXPR, boolean_type_node, first, value(node->args[1]));
         }
-        case IR_TAKEN: return exit_flags[node->args[0]->id];
+        case IR_TAKEN:
+            return exit_flags[node->args[0]->id];
         default:
             if (!variables[node->id])
                 variables[node->id] = declare_zeroed(node->type);
@@ -104,7 +115,8 @@ class emitter
         if (alias_handle)
             return build2(MEM_REF, type, address, build_int_cst(owner.trees[alias_handle], 0));
         tree any = build_pointer_type_for_mode(char_type_node, ptr_mode, true);
-        return build2(MEM_REF, build_aligned_type(type, BITS_PER_UNIT), address, build_int_cst(any, 0));
+        return build2(MEM_REF, build_aligned_type(type, BITS_PER_UNIT), address,
+                      build_int_cst(any, 0));
     }
 
     tree call(const ir_node *node, const std::vector<tree> &args)
@@ -115,19 +127,24 @@ class emitter
         } else {
             for (uint32_t i = 1; i < node->arg_count; i++)
                 types.argument_types.push_back(tree_type(node->args[i]->type));
-            types.function_type = build_function_type_array(types.result_type, int(types.argument_types.size()), types.argument_types.data());
+            types.function_type = build_function_type_array(
+                types.result_type, int(types.argument_types.size()), types.argument_types.data());
         }
         bool result_by_address = goes_by_address(types.result_type);
         std::vector<tree> arguments;
         for (tree type : types.argument_types) {
             tree argument = args[1 + size_t(result_by_address) + arguments.size()];
-            arguments.push_back(goes_by_address(type) ? memory(type, argument, 0) : fold_convert(type, argument));
+            arguments.push_back(goes_by_address(type) ? memory(type, argument, 0)
+                                                      : fold_convert(type, argument));
         }
         tree callee = args[0];
         STRIP_NOPS(callee);
         callee = fold_convert(build_pointer_type(types.function_type), callee);
-        tree made = build_call_array_loc(location, types.result_type, callee, int(arguments.size()), arguments.data());
-        return result_by_address ? build2(MODIFY_EXPR, void_type_node, memory(types.result_type, args[1], 0), made) : made;
+        tree made = build_call_array_loc(location, types.result_type, callee, int(arguments.size()),
+                                         arguments.data());
+        return result_by_address ? build2(MODIFY_EXPR, void_type_node,
+                                          memory(types.result_type, args[1], 0), made)
+                                 : made;
     }
 
     tree arithmetic(tree_code code, const ir_node *node, tree x, tree y) const
@@ -146,8 +163,10 @@ class emitter
         if (node->imm == IR_NEVER_TRAPS) {
             tree traps = fold_build2(EQ_EXPR, boolean_type_node, y, build_zero_cst(type));
             if (ir_type_is_signed(node->type)) {
-                tree overflows = fold_build2(TRUTH_AND_EXPR, boolean_type_node, fold_build2(EQ_EXPR, boolean_type_node, y, build_minus_one_cst(type)),
-                                             fold_build2(EQ_EXPR, boolean_type_node, x, TYPE_MIN_VALUE(type)));
+                tree overflows = fold_build2(
+                    TRUTH_AND_EXPR, boolean_type_node,
+                    fold_build2(EQ_EXPR, boolean_type_node, y, build_minus_one_cst(type)),
+                    fold_build2(EQ_EXPR, boolean_type_node, x, TYPE_MIN_VALUE(type)));
                 traps = fold_build2(TRUTH_OR_EXPR, boolean_type_node, traps, overflows);
             }
             y = fold_build3(COND_EXPR, type, traps, build_one_cst(type), y);
@@ -165,27 +184,55 @@ class emitter
 
     tree operation(const ir_node *node)
     {
-        static const std::map<ir_op, tree_code> plain = {{IR_MIN, MIN_EXPR}, {IR_MAX, MAX_EXPR}, {IR_AND, BIT_AND_EXPR}, {IR_OR, BIT_IOR_EXPR}, {IR_XOR, BIT_XOR_EXPR}, {IR_SHL, LSHIFT_EXPR}, {IR_SHR, RSHIFT_EXPR}, {IR_EQ, EQ_EXPR}, {IR_LT, LT_EXPR}, {IR_LE, LE_EXPR}, {IR_EITHER, TRUTH_ORIF_EXPR}};
+        static const std::map<ir_op, tree_code> plain = {{IR_MIN, MIN_EXPR},
+                                                         {IR_MAX, MAX_EXPR},
+                                                         {IR_AND, BIT_AND_EXPR},
+                                                         {IR_OR, BIT_IOR_EXPR},
+                                                         {IR_XOR, BIT_XOR_EXPR},
+                                                         {IR_SHL, LSHIFT_EXPR},
+                                                         {IR_SHR, RSHIFT_EXPR},
+                                                         {IR_EQ, EQ_EXPR},
+                                                         {IR_LT, LT_EXPR},
+                                                         {IR_LE, LE_EXPR},
+                                                         {IR_EITHER, TRUTH_ORIF_EXPR}};
         tree type = tree_type(node->type);
         std::vector<tree> args;
         for (uint32_t i = 0; i < node->arg_count; i++)
             args.push_back(value(node->args[i]));
         switch (node->op) {
-        case IR_ADD: return node->type == IR_PTR ? fold_build_pointer_plus(args[0], args[1]) : arithmetic(PLUS_EXPR, node, args[0], args[1]);
-        case IR_SUB: return arithmetic(MINUS_EXPR, node, args[0], args[1]);
-        case IR_MUL: return arithmetic(MULT_EXPR, node, args[0], args[1]);
-        case IR_DIV: return divide(TRUNC_DIV_EXPR, node, args[0], args[1]);
-        case IR_REM: return divide(TRUNC_MOD_EXPR, node, args[0], args[1]);
-        case IR_NEG: return build1(NEGATE_EXPR, type, args[0]);
-        case IR_ABS: return ir_type_is_float(node->type) ? build1(ABS_EXPR, type, args[0]) : build1(ABSU_EXPR, unsigned_type_for(type), args[0]);
-        case IR_CONVERT: return convert(node, args[0]);
-        case IR_BITCAST: return build1(VIEW_CONVERT_EXPR, type, args[0]);
-        case IR_SELECT: return build3(COND_EXPR, type, args[0], args[1], args[2]);
-        case IR_UNLIKELY: return args[0];
-        case IR_LOAD: return memory(type, args[0], node->handle);
-        case IR_STORE: return assign(memory(TREE_TYPE(args[1]), args[0], node->handle), args[1]);
-        case IR_CALL: return call(node, args);
-        default: return build2(plain.at(node->op), type, args[0], args[1]);
+        case IR_ADD:
+            return node->type == IR_PTR ? fold_build_pointer_plus(args[0], args[1])
+                                        : arithmetic(PLUS_EXPR, node, args[0], args[1]);
+        case IR_SUB:
+            return arithmetic(MINUS_EXPR, node, args[0], args[1]);
+        case IR_MUL:
+            return arithmetic(MULT_EXPR, node, args[0], args[1]);
+        case IR_DIV:
+            return divide(TRUNC_DIV_EXPR, node, args[0], args[1]);
+        case IR_REM:
+            return divide(TRUNC_MOD_EXPR, node, args[0], args[1]);
+        case IR_NEG:
+            return build1(NEGATE_EXPR, type, args[0]);
+        case IR_ABS:
+            return ir_type_is_float(node->type)
+                       ? build1(ABS_EXPR, type, args[0])
+                       : build1(ABSU_EXPR, unsigned_type_for(type), args[0]);
+        case IR_CONVERT:
+            return convert(node, args[0]);
+        case IR_BITCAST:
+            return build1(VIEW_CONVERT_EXPR, type, args[0]);
+        case IR_SELECT:
+            return build3(COND_EXPR, type, args[0], args[1], args[2]);
+        case IR_UNLIKELY:
+            return args[0];
+        case IR_LOAD:
+            return memory(type, args[0], node->handle);
+        case IR_STORE:
+            return assign(memory(TREE_TYPE(args[1]), args[0], node->handle), args[1]);
+        case IR_CALL:
+            return call(node, args);
+        default:
+            return build2(plain.at(node->op), type, args[0], args[1]);
         }
     }
 
@@ -198,8 +245,9 @@ class emitter
 
     void add_loop(tree statements, const ir_node *loop)
     {
-        tree top = new_label(), end = new_label(), latch = alloc_stmt_list(), updates = alloc_stmt_list();
-        IR_EACH(node, loop) {
+        tree top = new_label(), end = new_label(), latch = alloc_stmt_list(),
+             updates = alloc_stmt_list();
+        IR_EACH (node, loop) {
             if (node->op == IR_MU) {
                 append(statements, assign(value(node), value(node->args[0])));
             } else if (node->op == IR_EXIT) {
@@ -209,7 +257,7 @@ class emitter
         }
         append(statements, build1(LABEL_EXPR, void_type_node, top));
         append(statements, block_of(loop, end));
-        IR_EACH(node, loop)
+        IR_EACH (node, loop)
             if (node->op == IR_MU) {
                 tree next = declare(tree_type(node->type));
                 append(latch, assign(next, value(node->args[1])));
@@ -231,7 +279,8 @@ class emitter
             }
         tree outer = statements_under(open, ir_before_last(pred)), inner = alloc_stmt_list();
         TREE_SIDE_EFFECTS(inner) = 1;
-        append(outer, build3(COND_EXPR, void_type_node, value(ir_last_conjunct(pred)), inner, NULL_TREE));
+        append(outer,
+               build3(COND_EXPR, void_type_node, value(ir_last_conjunct(pred)), inner, NULL_TREE));
         open.push_back({pred, inner});
         return inner;
     }
@@ -239,11 +288,13 @@ class emitter
     tree block_of(const ir_node *loop, tree end)
     {
         std::vector<open_test> open = {{nullptr, alloc_stmt_list()}};
-        IR_EACH(node, loop) {
-            if (node->op <= IR_SYMBOL || node->op == IR_NOT || node->op == IR_BOTH || node->op == IR_MU || node->op == IR_TAKEN)
+        IR_EACH (node, loop) {
+            if (node->op <= IR_SYMBOL || node->op == IR_NOT || node->op == IR_BOTH ||
+                node->op == IR_MU || node->op == IR_TAKEN)
                 continue;
             if (node->op == IR_LOCAL) {
-                variables[node->id] = declare(build_array_type_nelts(char_type_node, std::max<uint64_t>(node->object_bytes, 1)));
+                variables[node->id] = declare(build_array_type_nelts(
+                    char_type_node, std::max<uint64_t>(node->object_bytes, 1)));
                 SET_DECL_ALIGN(variables[node->id], local_alignment_bytes * BITS_PER_UNIT);
                 continue;
             }
@@ -274,22 +325,25 @@ class emitter
 /* The dot keeps it apart from the program's names, and a link-time run from a compile-time one. */
 tree unique_name(const unit &owner, const char *name)
 {
-    return get_identifier(arena_printf(owner.pool, "gpuloop.%s%s.%zu", in_lto_p ? "link." : "", name, owner.generated.size()));
+    return get_identifier(arena_printf(owner.pool, "gpuloop.%s%s.%zu", in_lto_p ? "link." : "",
+                                       name, owner.generated.size()));
 }
 
 tree declare_function(const unit &owner, const ir_symbol &symbol, tree like, location_t location)
 {
     const ir_function &function = *symbol.function;
     std::vector<tree> types;
-    LIST_EACH(ir_scalar, type, function.inputs)
+    LIST_EACH (ir_scalar, type, function.inputs)
         types.push_back(tree_type(*type));
     tree result_type = tree_type(function.outputs.items[0]->type);
-    tree decl = build_decl(location, FUNCTION_DECL, unique_name(owner, symbol.name), build_function_type_array(result_type, int(types.size()), types.data()));
+    tree decl = build_decl(location, FUNCTION_DECL, unique_name(owner, symbol.name),
+                           build_function_type_array(result_type, int(types.size()), types.data()));
     SET_DECL_ASSEMBLER_NAME(decl, DECL_NAME(decl));
     TREE_STATIC(decl) = TREE_USED(decl) = DECL_ARTIFICIAL(decl) = DECL_IGNORED_P(decl) = 1;
     DECL_NO_INSTRUMENT_FUNCTION_ENTRY_EXIT(decl) = 1;
     DECL_UNINLINABLE(decl) = !function.is_small;
-    DECL_DECLARED_INLINE_P(decl) = DECL_NO_INLINE_WARNING_P(decl) = DECL_DISREGARD_INLINE_LIMITS(decl) = function.is_small;
+    DECL_DECLARED_INLINE_P(decl) = DECL_NO_INLINE_WARNING_P(decl) =
+        DECL_DISREGARD_INLINE_LIMITS(decl) = function.is_small;
     DECL_FUNCTION_SPECIFIC_OPTIMIZATION(decl) = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(like);
     DECL_FUNCTION_SPECIFIC_TARGET(decl) = DECL_FUNCTION_SPECIFIC_TARGET(like);
     DECL_RESULT(decl) = build_decl(location, RESULT_DECL, NULL_TREE, result_type);
@@ -307,11 +361,13 @@ tree declare_function(const unit &owner, const ir_symbol &symbol, tree like, loc
     /* Link time recognises a driver by its declaration, which a clone would not have. */
     for (const char *attribute : {"noclone", "noinline"})
         if (!function.is_small)
-            DECL_ATTRIBUTES(decl) = tree_cons(get_identifier(attribute), NULL_TREE, DECL_ATTRIBUTES(decl));
+            DECL_ATTRIBUTES(decl) =
+                tree_cons(get_identifier(attribute), NULL_TREE, DECL_ATTRIBUTES(decl));
     return decl;
 }
 
-void define_function(unit &owner, const ir_symbol &symbol, tree decl, tree like, location_t location)
+void define_function(unit &owner, const ir_symbol &symbol, tree decl, tree like,
+                     location_t location)
 {
     DECL_SAVED_TREE(decl) = emitter(owner, *symbol.function, decl, like, location).body();
     push_struct_function(decl);
@@ -327,11 +383,13 @@ tree define_data(const unit &owner, const ir_symbol &symbol, location_t location
     tree type = build_array_type_nelts(char_type_node, symbol.size_bytes);
     tree decl = build_decl(location, VAR_DECL, unique_name(owner, symbol.name), type);
     SET_DECL_ASSEMBLER_NAME(decl, DECL_NAME(decl));
-    TREE_STATIC(decl) = TREE_USED(decl) = DECL_ARTIFICIAL(decl) = DECL_IGNORED_P(decl) = TREE_ADDRESSABLE(decl) = 1;
+    TREE_STATIC(decl) = TREE_USED(decl) = DECL_ARTIFICIAL(decl) = DECL_IGNORED_P(decl) =
+        TREE_ADDRESSABLE(decl) = 1;
     SET_DECL_ALIGN(decl, 8 * BITS_PER_UNIT);
     DECL_USER_ALIGN(decl) = 1;
     if (symbol.bytes) {
-        DECL_INITIAL(decl) = build_string(unsigned(symbol.size_bytes), reinterpret_cast<const char *>(symbol.bytes));
+        DECL_INITIAL(decl) =
+            build_string(unsigned(symbol.size_bytes), reinterpret_cast<const char *>(symbol.bytes));
         TREE_TYPE(DECL_INITIAL(decl)) = type;
         TREE_READONLY(decl) = TREE_STATIC(DECL_INITIAL(decl)) = 1;
     }
@@ -343,9 +401,11 @@ tree define_data(const unit &owner, const ir_symbol &symbol, location_t location
  * neither needs another library nor pulls the function into a static link. */
 tree declare_library_function(const unit &owner, const ir_symbol &symbol, location_t location)
 {
-    tree decl = build_decl(location, FUNCTION_DECL, unique_name(owner, symbol.name), build_function_type(ptr_type_node, NULL_TREE));
+    tree decl = build_decl(location, FUNCTION_DECL, unique_name(owner, symbol.name),
+                           build_function_type(ptr_type_node, NULL_TREE));
     SET_DECL_ASSEMBLER_NAME(decl, get_identifier(symbol.name));
-    DECL_EXTERNAL(decl) = TREE_PUBLIC(decl) = DECL_ARTIFICIAL(decl) = DECL_IGNORED_P(decl) = TREE_NOTHROW(decl) = 1;
+    DECL_EXTERNAL(decl) = TREE_PUBLIC(decl) = DECL_ARTIFICIAL(decl) = DECL_IGNORED_P(decl) =
+        TREE_NOTHROW(decl) = 1;
     DECL_VISIBILITY(decl) = VISIBILITY_DEFAULT;
     DECL_VISIBILITY_SPECIFIED(decl) = 1;
     if (symtab_node *declared = symtab_node::get_for_asmname(get_identifier(symbol.name)))

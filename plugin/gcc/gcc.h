@@ -9,6 +9,7 @@
 #define INCLUDE_STRING
 #define INCLUDE_VECTOR
 #pragma GCC visibility push(default)
+// clang-format off
 #include "gcc-plugin.h"
 
 #include "tree.h"
@@ -57,6 +58,7 @@
 
 #include "ipa-fnsummary.h"
 #include "spellcheck.h"
+// clang-format on
 #pragma GCC visibility pop
 
 extern "C" {

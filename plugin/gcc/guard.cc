@@ -23,7 +23,10 @@ struct redefinition {
 class guard_builder
 {
   public:
-    guard_builder(unit &owner, const guard &g) : owner(owner), g(g), location(quiet_location(g.location)) {}
+    guard_builder(unit &owner, const guard &g)
+        : owner(owner), g(g), location(quiet_location(g.location))
+    {
+    }
 
     void build(std::vector<redefinition> &redefinitions)
     {
@@ -31,13 +34,14 @@ class guard_builder
         edge to_original = single_succ_edge(test);
         basic_block original = split_edge(to_original);
         tree worth = add_call(test, g.code.guard, NULL_TREE);
-        /* So that the register allocator saves values around the driver's call, not on every entry. */
         profile_probability never = profile_probability::guessed_never();
         basic_block current = branch_off(test, NE_EXPR, worth, boolean_false_node, never);
 
         tree outputs = null_pointer_node;
         if (!g.lifted.outputs.empty()) {
-            tree room = create_tmp_var(build_array_type_nelts(uint64_type_node, g.lifted.function->outputs.count), "gpuloop_outputs");
+            tree room = create_tmp_var(
+                build_array_type_nelts(uint64_type_node, g.lifted.function->outputs.count),
+                "gpuloop_outputs");
             TREE_ADDRESSABLE(room) = 1;
             outputs = build_fold_addr_expr(room);
         }
@@ -46,7 +50,8 @@ class guard_builder
             basic_block next = new_block(current);
             make_single_succ_edge(current, next, EDGE_FALLTHRU);
             tree number = build_int_cst(TREE_TYPE(exit_number), int64_t(k) + 1);
-            basic_block done = branch_off(current, EQ_EXPR, exit_number, number, profile_probability::even());
+            basic_block done =
+                branch_off(current, EQ_EXPR, exit_number, number, profile_probability::even());
             add_outputs(done, outputs, redefinitions);
             for (const auto &loan : lent)
                 add_copy(done, loan.first, loan.second);
@@ -88,10 +93,12 @@ class guard_builder
     }
 
     /* Ends `block` with a test; its one successor becomes the false side. Returns the true side. */
-    basic_block branch_off(basic_block block, tree_code code, tree x, tree y, profile_probability chance) const
+    basic_block branch_off(basic_block block, tree_code code, tree x, tree y,
+                           profile_probability chance) const
     {
         add(block, gimple_build_cond(code, x, y, NULL_TREE, NULL_TREE));
-        edge no = single_succ_edge(block), yes = make_edge(block, new_block(block), EDGE_TRUE_VALUE);
+        edge no = single_succ_edge(block),
+             yes = make_edge(block, new_block(block), EDGE_TRUE_VALUE);
         no->flags = EDGE_FALSE_VALUE;
         no->probability = chance.invert();
         yes->probability = chance;
@@ -116,14 +123,15 @@ class guard_builder
 
     void add_copy(basic_block block, tree to, tree from) const
     {
-        add(block, gimple_build_assign(to, is_gimple_reg_type(TREE_TYPE(from)) ? add_value(block, from) : from));
+        add(block, gimple_build_assign(
+                       to, is_gimple_reg_type(TREE_TYPE(from)) ? add_value(block, from) : from));
     }
 
     tree add_call(basic_block block, const ir_symbol *symbol, tree outputs)
     {
         tree function = emit_symbol(owner, symbol, cfun->decl, location);
         std::vector<bool> used(symbol->function->inputs.count);
-        IR_EACH(node, symbol->function->body)
+        IR_EACH (node, symbol->function->body)
             if (node->op == IR_INPUT)
                 used[size_t(node->imm)] = true;
         auto_vec<tree> arguments;
@@ -151,12 +159,14 @@ class guard_builder
         return returned;
     }
 
-    void add_outputs(basic_block block, tree outputs, std::vector<redefinition> &redefinitions) const
+    void add_outputs(basic_block block, tree outputs,
+                     std::vector<redefinition> &redefinitions) const
     {
         int64_t offset_bytes = 0;
         auto next = [&](tree type) {
             tree any = build_pointer_type_for_mode(char_type_node, ptr_mode, true);
-            tree slot = build2(MEM_REF, type, unshare_expr(outputs), build_int_cst(any, offset_bytes));
+            tree slot =
+                build2(MEM_REF, type, unshare_expr(outputs), build_int_cst(any, offset_bytes));
             offset_bytes += 8;
             return add_value(block, slot);
         };
@@ -182,16 +192,20 @@ class guard_builder
 
 } // namespace
 
+void redefine(tree name, gimple *statement)
+{
+    tree placeholder = gimple_assign_lhs(statement);
+    create_new_def_for(name, statement, nullptr);
+    SSA_NAME_DEF_STMT(placeholder) = nullptr;
+    release_ssa_name(placeholder);
+}
+
 void insert_guards(unit &owner, const std::vector<guard> &guards)
 {
     std::vector<redefinition> redefinitions;
     for (const guard &g : guards)
         guard_builder(owner, g).build(redefinitions);
-    for (const redefinition &again : redefinitions) {
-        tree placeholder = gimple_assign_lhs(again.statement);
-        create_new_def_for(again.name, again.statement, nullptr);
-        SSA_NAME_DEF_STMT(placeholder) = nullptr;
-        release_ssa_name(placeholder);
-    }
+    for (const redefinition &again : redefinitions)
+        redefine(again.name, again.statement);
     mark_virtual_operands_for_renaming(cfun);
 }

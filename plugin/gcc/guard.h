@@ -14,4 +14,7 @@ struct guard {
 /* Inserts them all into cfun. Leaves the SSA form and the loop tree to be updated. */
 void insert_guards(unit &owner, const std::vector<guard> &guards);
 
+/* Makes `statement`, which has a placeholder as its result, a second definition of `name`. */
+void redefine(tree name, gimple *statement);
+
 #endif

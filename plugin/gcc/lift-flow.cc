@@ -3,7 +3,8 @@
 
 lifter::lifter(unit &owner, const function_shape &shape, const std::vector<basic_block> &blocks)
     : owner(owner), shape(shape), blocks(blocks), rules(current_float_rules()),
-      b(ir_builder_new(owner.pool, function_name(cfun), false)), inside(last_basic_block_for_fn(cfun)), names(num_ssa_names)
+      b(ir_builder_new(owner.pool, function_name(cfun), false)),
+      inside(last_basic_block_for_fn(cfun)), names(num_ssa_names)
 {
     for (basic_block block : blocks)
         inside[block->index] = true;
@@ -58,9 +59,11 @@ std::vector<lifter::branch> lifter::switch_branches(gswitch *statement)
         ir_node *matches = ir_binary(b, IR_EQ, index, low);
         if (CASE_HIGH(label)) {
             ir_node *high = ir_convert(b, index->type, scalar(CASE_HIGH(label)));
-            matches = ir_truth(b, ir_both(b, ir_binary(b, IR_LE, low, index), ir_binary(b, IR_LE, index, high)));
+            matches = ir_truth(
+                b, ir_both(b, ir_binary(b, IR_LE, low, index), ir_binary(b, IR_LE, index, high)));
         }
-        auto same = std::find_if(branches.begin(), branches.end(), [way](const branch &known) { return known.way == way; });
+        auto same = std::find_if(branches.begin(), branches.end(),
+                                 [way](const branch &known) { return known.way == way; });
         if (same == branches.end())
             branches.push_back({way, matches});
         else
@@ -78,7 +81,8 @@ ir_node *lifter::reaching(basic_block block)
         auto known = taken.find(way);
         if (known != taken.end())
             LIST_PUSH(owner.pool, paths, known->second);
-        else if (!(block == block->loop_father->header && flow_bb_inside_loop_p(block->loop_father, way->src)) &&
+        else if (!(block == block->loop_father->header &&
+                   flow_bb_inside_loop_p(block->loop_father, way->src)) &&
                  shape.position[way->src->index] >= shape.position[block->index])
             refuse("a goto enters a loop from the side");
     }
@@ -91,7 +95,8 @@ ir_node *lifter::merge(const std::vector<branch> &ways, const std::vector<ir_nod
 {
     ir_node *commonest = values.back();
     for (ir_node *candidate : values)
-        if (std::count(values.begin(), values.end(), candidate) > std::count(values.begin(), values.end(), commonest))
+        if (std::count(values.begin(), values.end(), candidate) >
+            std::count(values.begin(), values.end(), commonest))
             commonest = candidate;
     ir_node *merged = commonest;
     for (size_t i = values.size(); i-- > 0;)
@@ -113,7 +118,8 @@ void lifter::lift_phi(gphi *phi)
         reals.push_back(v.real);
         imaginaries.push_back(v.imaginary);
     }
-    define(gimple_phi_result(phi), {merge(ways, reals), imaginaries[0] ? merge(ways, imaginaries) : nullptr});
+    define(gimple_phi_result(phi),
+           {merge(ways, reals), imaginaries[0] ? merge(ways, imaginaries) : nullptr});
 }
 
 void lifter::lift_return(greturn *statement)
@@ -134,18 +140,33 @@ void lifter::lift_statement(gimple *statement)
     if (gimple_has_volatile_ops(statement) && gimple_code(statement) != GIMPLE_ASM)
         refuse("a volatile access must stay in order");
     switch (gimple_code(statement)) {
-    case GIMPLE_ASSIGN: lift_assignment(as_a<gassign *>(statement)); break;
-    case GIMPLE_CALL: lift_call(as_a<gcall *>(statement)); break;
-    case GIMPLE_RETURN: lift_return(as_a<greturn *>(statement)); break;
-    case GIMPLE_COND: case GIMPLE_SWITCH: case GIMPLE_LABEL: case GIMPLE_NOP: case GIMPLE_PREDICT: break;
-    case GIMPLE_ASM: refuse("inline assembly has no counterpart on the device"); break;
-    default: refuse("a jump is computed or may throw");
+    case GIMPLE_ASSIGN:
+        lift_assignment(as_a<gassign *>(statement));
+        break;
+    case GIMPLE_CALL:
+        lift_call(as_a<gcall *>(statement));
+        break;
+    case GIMPLE_RETURN:
+        lift_return(as_a<greturn *>(statement));
+        break;
+    case GIMPLE_COND:
+    case GIMPLE_SWITCH:
+    case GIMPLE_LABEL:
+    case GIMPLE_NOP:
+    case GIMPLE_PREDICT:
+        break;
+    case GIMPLE_ASM:
+        refuse("inline assembly has no counterpart on the device");
+        break;
+    default:
+        refuse("a jump is computed or may throw");
     }
 }
 
 void lifter::lift_block(basic_block block)
 {
-    for (gimple_stmt_iterator it = gsi_start_nondebug_bb(block); !gsi_end_p(it) && !result.obstacle; gsi_next_nondebug(&it))
+    for (gimple_stmt_iterator it = gsi_start_nondebug_bb(block); !gsi_end_p(it) && !result.obstacle;
+         gsi_next_nondebug(&it))
         lift_statement(gsi_stmt(it));
     if (result.obstacle)
         return;
@@ -154,8 +175,10 @@ void lifter::lift_block(basic_block block)
     if (gcond *test = safe_dyn_cast<gcond *>(last)) {
         edge yes, no;
         extract_true_false_edges_from_block(block, &yes, &no);
-        ir_node *holds = compare(gimple_cond_code(test), gimple_cond_lhs(test), gimple_cond_rhs(test));
-        if (shape.returns[yes->dest->index] != shape.returns[no->dest->index] && holds->op != IR_CONST) {
+        ir_node *holds =
+            compare(gimple_cond_code(test), gimple_cond_lhs(test), gimple_cond_rhs(test));
+        if (shape.returns[yes->dest->index] != shape.returns[no->dest->index] &&
+            holds->op != IR_CONST) {
             if (shape.returns[yes->dest->index]) {
                 std::swap(yes, no);
                 holds = ir_not(b, holds);
@@ -270,7 +293,7 @@ void lifter::add_span_outputs()
             return;
         imm_use_iterator uses;
         use_operand_p use;
-        FOR_EACH_IMM_USE_FAST(use, uses, name) {
+        FOR_EACH_IMM_USE_FAST (use, uses, name) {
             if (is_gimple_debug(USE_STMT(use)) || contains(gimple_bb(USE_STMT(use))))
                 continue;
             lifted_value v = names[SSA_NAME_VERSION(name)];
@@ -284,7 +307,8 @@ void lifter::add_span_outputs()
     for (basic_block block : blocks) {
         for (gphi_iterator it = gsi_start_phis(block); !gsi_end_p(it); gsi_next(&it))
             add_if_used_outside(gimple_phi_result(it.phi()));
-        for (gimple_stmt_iterator it = gsi_start_nondebug_bb(block); !gsi_end_p(it); gsi_next_nondebug(&it))
+        for (gimple_stmt_iterator it = gsi_start_nondebug_bb(block); !gsi_end_p(it);
+             gsi_next_nondebug(&it))
             add_if_used_outside(gimple_get_lhs(gsi_stmt(it)));
     }
 }
@@ -310,14 +334,17 @@ void lifter::lift_as_function()
     b->function->returns_by_address = goes_by_address(TREE_TYPE(DECL_RESULT(cfun->decl)));
     if (b->function->returns_by_address)
         result_address = ir_new_input(b, IR_PTR, nullptr);
-    for (tree parameter = DECL_ARGUMENTS(cfun->decl); parameter; parameter = DECL_CHAIN(parameter)) {
+    for (tree parameter = DECL_ARGUMENTS(cfun->decl); parameter;
+         parameter = DECL_CHAIN(parameter)) {
         tree type = TREE_TYPE(parameter);
-        ir_node *given = ir_new_input(b, goes_by_address(type) ? IR_PTR : type_of(type), source_name(parameter));
+        ir_node *given =
+            ir_new_input(b, goes_by_address(type) ? IR_PTR : type_of(type), source_name(parameter));
         if (AGGREGATE_TYPE_P(type)) {
             copy_aggregate(type, add_local(parameter), given);
             continue;
         }
-        lifted_value v = goes_by_address(type) ? load(type, given, NULL_TREE) : lifted_value{given, nullptr};
+        lifted_value v =
+            goes_by_address(type) ? load(type, given, NULL_TREE) : lifted_value{given, nullptr};
         if (!is_gimple_reg(parameter))
             store(add_local(parameter), v, NULL_TREE);
         else if (tree name = ssa_default_def(cfun, parameter))

@@ -47,7 +47,8 @@ void add_leaves(std::vector<leaf> &leaves, tree type, int64_t offset)
 /* What twins need to be optimised as well as the original; 0 makes no promise about an access. */
 uint32_t alias_handle(unit &owner, tree reference)
 {
-    if (!reference || get_object_alignment(reference) < TYPE_ALIGN(TYPE_MAIN_VARIANT(TREE_TYPE(reference))))
+    if (!reference ||
+        get_object_alignment(reference) < TYPE_ALIGN(TYPE_MAIN_VARIANT(TREE_TYPE(reference))))
         return 0;
     return owner.trees.add(reference_alias_ptr_type(reference));
 }
@@ -79,7 +80,8 @@ ir_node *lifter::variable_address(tree variable)
         return known->second;
     if (!whole_function) {
         ir_node *at = input(build1(ADDR_EXPR, ptr_type_node, variable), source_name(variable));
-        at->object_bytes = uint64_t(std::max<HOST_WIDE_INT>(int_size_in_bytes(TREE_TYPE(variable)), 0));
+        at->object_bytes =
+            uint64_t(std::max<HOST_WIDE_INT>(int_size_in_bytes(TREE_TYPE(variable)), 0));
         return addresses[variable] = at;
     }
     ir_node *loop = b->loop, *pred = b->pred;
@@ -96,7 +98,9 @@ ir_node *lifter::address(tree reference)
     if (DECL_P(reference) || TREE_CODE(reference) == STRING_CST)
         return variable_address(reference);
     if (!handled_component_p(reference) && TREE_CODE(reference) != MEM_REF)
-        return refuse(arena_printf(owner.pool, "the device has no counterpart for GCC's %s", get_tree_code_name(TREE_CODE(reference))), IR_PTR);
+        return refuse(arena_printf(owner.pool, "the device has no counterpart for GCC's %s",
+                                   get_tree_code_name(TREE_CODE(reference))),
+                      IR_PTR);
     tree outer = TREE_OPERAND(reference, 0);
     if (reverse_storage_order_for_component_p(reference))
         return refuse("a struct is stored in the other byte order", IR_PTR);
@@ -108,22 +112,27 @@ ir_node *lifter::address(tree reference)
     case ARRAY_REF: {
         ir_node *index = wide(TREE_OPERAND(reference, 1));
         index = ir_binary(b, IR_SUB, index, wide(array_ref_low_bound(reference)));
-        return ir_binary(b, IR_ADD, base, ir_binary(b, IR_MUL, index, wide(array_ref_element_size(reference))));
+        return ir_binary(b, IR_ADD, base,
+                         ir_binary(b, IR_MUL, index, wide(array_ref_element_size(reference))));
     }
     case COMPONENT_REF: {
         tree field = TREE_OPERAND(reference, 1);
         if (DECL_BIT_FIELD(field))
             break;
         base = ir_binary(b, IR_ADD, base, wide(component_ref_field_offset(reference)));
-        return ir_binary_const(b, IR_ADD, base, tree_to_shwi(DECL_FIELD_BIT_OFFSET(field)) / BITS_PER_UNIT);
+        return ir_binary_const(b, IR_ADD, base,
+                               tree_to_shwi(DECL_FIELD_BIT_OFFSET(field)) / BITS_PER_UNIT);
     }
     case BIT_FIELD_REF:
-        if (tree_to_shwi(TREE_OPERAND(reference, 1)) % BITS_PER_UNIT || tree_to_shwi(TREE_OPERAND(reference, 2)) % BITS_PER_UNIT)
+        if (tree_to_shwi(TREE_OPERAND(reference, 1)) % BITS_PER_UNIT ||
+            tree_to_shwi(TREE_OPERAND(reference, 2)) % BITS_PER_UNIT)
             break;
-        return ir_binary_const(b, IR_ADD, base, tree_to_shwi(TREE_OPERAND(reference, 2)) / BITS_PER_UNIT);
+        return ir_binary_const(b, IR_ADD, base,
+                               tree_to_shwi(TREE_OPERAND(reference, 2)) / BITS_PER_UNIT);
     case IMAGPART_EXPR:
         return ir_binary_const(b, IR_ADD, base, int_size_in_bytes(TREE_TYPE(reference)));
-    case REALPART_EXPR: case VIEW_CONVERT_EXPR:
+    case REALPART_EXPR:
+    case VIEW_CONVERT_EXPR:
         return base;
     default:
         break;
@@ -135,7 +144,9 @@ lifted_value lifter::load(tree type, ir_node *at, tree reference)
 {
     if (TREE_CODE(type) == COMPLEX_TYPE) {
         ir_node *real = load(TREE_TYPE(type), at, NULL_TREE).real;
-        return {real, load(TREE_TYPE(type), ir_binary_const(b, IR_ADD, at, ir_type_bytes(real->type)), NULL_TREE).real};
+        return {real, load(TREE_TYPE(type),
+                           ir_binary_const(b, IR_ADD, at, ir_type_bytes(real->type)), NULL_TREE)
+                          .real};
     }
     ir_scalar wanted = type_of(type);
     ir_node *loaded = ir_load(b, wanted == IR_BOOL ? IR_U8 : wanted, at);
@@ -152,9 +163,11 @@ lifted_value lifter::load(tree type, ir_node *at, tree reference)
 
 void lifter::store(ir_node *at, lifted_value v, tree reference)
 {
-    ir_node *stored = ir_store(b, at, v.real->type == IR_BOOL ? ir_convert(b, IR_U8, v.real) : v.real);
+    ir_node *stored =
+        ir_store(b, at, v.real->type == IR_BOOL ? ir_convert(b, IR_U8, v.real) : v.real);
     if (v.imaginary)
-        store(ir_binary_const(b, IR_ADD, at, ir_type_bytes(v.real->type)), {v.imaginary, nullptr}, NULL_TREE);
+        store(ir_binary_const(b, IR_ADD, at, ir_type_bytes(v.real->type)), {v.imaginary, nullptr},
+              NULL_TREE);
     else
         stored->handle = alias_handle(owner, reference);
 }
@@ -167,14 +180,18 @@ void lifter::copy_aggregate(tree type, ir_node *to, ir_node *from)
         refuse("a struct of variable size is copied");
     } else if (size > max_leaf_copy_bytes) {
         ir_node *source = from ? from : ir_const(b, IR_I32, 0);
-        call(builtin_decl_explicit(from ? BUILT_IN_MEMMOVE : BUILT_IN_MEMSET), {to, source, ir_const(b, IR_U64, size)}, from ? IR_EFFECT_COPY : IR_EFFECT_FILL, word_bytes(type));
+        call(builtin_decl_explicit(from ? BUILT_IN_MEMMOVE : BUILT_IN_MEMSET),
+             {to, source, ir_const(b, IR_U64, size)}, from ? IR_EFFECT_COPY : IR_EFFECT_FILL,
+             word_bytes(type));
     } else {
         std::vector<leaf> leaves;
         std::vector<ir_node *> values;
         add_leaves(leaves, type, 0);
         values.reserve(leaves.size());
         for (const leaf &part : leaves)
-            values.push_back(from ? ir_load(b, part.type, ir_binary_const(b, IR_ADD, from, part.offset_bytes)) : ir_const(b, part.type, 0));
+            values.push_back(
+                from ? ir_load(b, part.type, ir_binary_const(b, IR_ADD, from, part.offset_bytes))
+                     : ir_const(b, part.type, 0));
         /* Clearing and copying include the padding, which a checksum of the bytes would show. */
         int64_t done = 0;
         leaves.push_back({size, IR_VOID});
@@ -182,7 +199,8 @@ void lifter::copy_aggregate(tree type, ir_node *to, ir_node *from)
             for (uint32_t step; done < leaves[i].offset_bytes; done += step) {
                 step = uint32_t(least_bit_hwi(uint64_t(done | leaves[i].offset_bytes | 4)));
                 ir_scalar filler = ir_integer_type(step, false);
-                ir_node *padding = from ? ir_load(b, filler, ir_binary_const(b, IR_ADD, from, done)) : ir_const(b, filler, 0);
+                ir_node *padding = from ? ir_load(b, filler, ir_binary_const(b, IR_ADD, from, done))
+                                        : ir_const(b, filler, 0);
                 ir_store(b, ir_binary_const(b, IR_ADD, to, done), padding);
             }
             if (i < values.size())
@@ -199,7 +217,8 @@ void lifter::store_operand(ir_node *at, tree operand, tree reference)
         store(at, value(operand), reference);
     else if (TREE_CODE(operand) == CONSTRUCTOR)
         copy_aggregate(type, at, nullptr);
-    else if (TREE_CODE(operand) == STRING_CST && TREE_STRING_LENGTH(operand) < int_size_in_bytes(type))
+    else if (TREE_CODE(operand) == STRING_CST &&
+             TREE_STRING_LENGTH(operand) < int_size_in_bytes(type))
         refuse("an array is filled from a shorter string");
     else
         copy_aggregate(type, at, address(operand));

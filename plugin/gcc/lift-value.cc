@@ -8,10 +8,17 @@ namespace
  * be that product. */
 bool is_cheap_integer_step(const gimple *definition)
 {
-    if (!is_gimple_assign(definition) || !ir_type_is_integer(scalar_type(TREE_TYPE(gimple_assign_lhs(definition)))))
+    if (!is_gimple_assign(definition) ||
+        !ir_type_is_integer(scalar_type(TREE_TYPE(gimple_assign_lhs(definition)))))
         return false;
     switch (gimple_assign_rhs_code(definition)) {
-    case INTEGER_CST: case SSA_NAME: case PLUS_EXPR: case MINUS_EXPR: case MULT_EXPR: case NEGATE_EXPR: case EXACT_DIV_EXPR:
+    case INTEGER_CST:
+    case SSA_NAME:
+    case PLUS_EXPR:
+    case MINUS_EXPR:
+    case MULT_EXPR:
+    case NEGATE_EXPR:
+    case EXACT_DIV_EXPR:
     CASE_CONVERT:
         break;
     default:
@@ -20,35 +27,53 @@ bool is_cheap_integer_step(const gimple *definition)
     for (unsigned i = 1; i < gimple_num_ops(definition); i++)
         if (!ir_type_is_integer(scalar_type(TREE_TYPE(gimple_op(definition, i)))))
             return false;
-    return gimple_assign_rhs_code(definition) != EXACT_DIV_EXPR || TREE_CODE(gimple_assign_rhs2(definition)) == INTEGER_CST;
+    return gimple_assign_rhs_code(definition) != EXACT_DIV_EXPR ||
+           TREE_CODE(gimple_assign_rhs2(definition)) == INTEGER_CST;
 }
 
 const size_t max_live_in_depth = 6;
 
 bool is_shallow(tree operand, size_t depth)
 {
-    if (!operand || TREE_CODE(operand) != SSA_NAME || !is_cheap_integer_step(SSA_NAME_DEF_STMT(operand)))
+    if (!operand || TREE_CODE(operand) != SSA_NAME ||
+        !is_cheap_integer_step(SSA_NAME_DEF_STMT(operand)))
         return true;
     gimple *definition = SSA_NAME_DEF_STMT(operand);
-    return depth && is_shallow(gimple_assign_rhs1(definition), depth - 1) && is_shallow(gimple_assign_rhs2(definition), depth - 1);
+    return depth && is_shallow(gimple_assign_rhs1(definition), depth - 1) &&
+           is_shallow(gimple_assign_rhs2(definition), depth - 1);
 }
 
 ir_op plain_operation(tree_code code)
 {
     switch (code) {
-    case PLUS_EXPR: return IR_ADD;
-    case MINUS_EXPR: return IR_SUB;
-    case MULT_EXPR: return IR_MUL;
-    case TRUNC_DIV_EXPR: case EXACT_DIV_EXPR: case RDIV_EXPR: return IR_DIV;
-    case TRUNC_MOD_EXPR: return IR_REM;
-    case MIN_EXPR: return IR_MIN;
-    case MAX_EXPR: return IR_MAX;
-    case BIT_AND_EXPR: return IR_AND;
-    case BIT_IOR_EXPR: return IR_OR;
-    case BIT_XOR_EXPR: return IR_XOR;
-    case LSHIFT_EXPR: return IR_SHL;
-    case RSHIFT_EXPR: return IR_SHR;
-    default: return IR_UNDEF;
+    case PLUS_EXPR:
+        return IR_ADD;
+    case MINUS_EXPR:
+        return IR_SUB;
+    case MULT_EXPR:
+        return IR_MUL;
+    case TRUNC_DIV_EXPR:
+    case EXACT_DIV_EXPR:
+    case RDIV_EXPR:
+        return IR_DIV;
+    case TRUNC_MOD_EXPR:
+        return IR_REM;
+    case MIN_EXPR:
+        return IR_MIN;
+    case MAX_EXPR:
+        return IR_MAX;
+    case BIT_AND_EXPR:
+        return IR_AND;
+    case BIT_IOR_EXPR:
+        return IR_OR;
+    case BIT_XOR_EXPR:
+        return IR_XOR;
+    case LSHIFT_EXPR:
+        return IR_SHL;
+    case RSHIFT_EXPR:
+        return IR_SHR;
+    default:
+        return IR_UNDEF;
     }
 }
 
@@ -79,7 +104,9 @@ lifted_value lifter::live_in(tree name)
     tree type = TREE_TYPE(name);
     gimple *definition = SSA_NAME_DEF_STMT(name);
     bool is_complex = TREE_CODE(type) == COMPLEX_TYPE;
-    bool is_unset = SSA_NAME_IS_DEFAULT_DEF(name) ? !SSA_NAME_VAR(name) || TREE_CODE(SSA_NAME_VAR(name)) != PARM_DECL : contains(gimple_bb(definition));
+    bool is_unset = SSA_NAME_IS_DEFAULT_DEF(name)
+                        ? !SSA_NAME_VAR(name) || TREE_CODE(SSA_NAME_VAR(name)) != PARM_DECL
+                        : contains(gimple_bb(definition));
     if (is_unset || whole_function) {
         ir_node *part = ir_undef(b, type_of(is_complex ? TREE_TYPE(type) : type));
         return {part, is_complex ? part : nullptr};
@@ -93,7 +120,9 @@ lifted_value lifter::live_in(tree name)
     ir_builder saved = *b;
     b->loop = b->function->body;
     b->pred = nullptr;
-    lifted_value again = operate(gimple_assign_rhs_code(definition), type, gimple_assign_rhs1(definition), gimple_assign_rhs2(definition), NULL_TREE);
+    lifted_value again =
+        operate(gimple_assign_rhs_code(definition), type, gimple_assign_rhs1(definition),
+                gimple_assign_rhs2(definition), NULL_TREE);
     b->loop = saved.loop;
     b->pred = saved.pred;
     return again;
@@ -130,15 +159,20 @@ lifted_value lifter::value(tree operand)
     }
     case ADDR_EXPR:
         return {address(TREE_OPERAND(operand, 0)), nullptr};
-    case REALPART_EXPR: case IMAGPART_EXPR: case VIEW_CONVERT_EXPR:
-        if (is_gimple_val(TREE_OPERAND(operand, 0)) && is_gimple_reg_type(TREE_TYPE(TREE_OPERAND(operand, 0))) && !DECL_P(TREE_OPERAND(operand, 0)))
+    case REALPART_EXPR:
+    case IMAGPART_EXPR:
+    case VIEW_CONVERT_EXPR:
+        if (is_gimple_val(TREE_OPERAND(operand, 0)) &&
+            is_gimple_reg_type(TREE_TYPE(TREE_OPERAND(operand, 0))) &&
+            !DECL_P(TREE_OPERAND(operand, 0)))
             return operate(code, type, TREE_OPERAND(operand, 0), NULL_TREE, NULL_TREE);
         break;
     default:
         if (UNARY_CLASS_P(operand))
             return operate(code, type, TREE_OPERAND(operand, 0), NULL_TREE, NULL_TREE);
         if (BINARY_CLASS_P(operand) || COMPARISON_CLASS_P(operand))
-            return operate(code, type, TREE_OPERAND(operand, 0), TREE_OPERAND(operand, 1), NULL_TREE);
+            return operate(code, type, TREE_OPERAND(operand, 0), TREE_OPERAND(operand, 1),
+                           NULL_TREE);
     }
     return load(type, address(operand), operand);
 }
@@ -166,12 +200,18 @@ ir_node *lifter::compare(tree_code code, tree left, tree right)
     switch (code) {
     case EQ_EXPR: {
         ir_node *equal = ir_binary(b, IR_EQ, x, y);
-        return u.imaginary ? ir_truth(b, ir_both(b, equal, ir_binary(b, IR_EQ, u.imaginary, v.imaginary))) : equal;
+        return u.imaginary
+                   ? ir_truth(b, ir_both(b, equal, ir_binary(b, IR_EQ, u.imaginary, v.imaginary)))
+                   : equal;
     }
-    case LT_EXPR: return ir_binary(b, IR_LT, x, y);
-    case LE_EXPR: return ir_binary(b, IR_LE, x, y);
-    case GT_EXPR: return ir_binary(b, IR_LT, y, x);
-    case GE_EXPR: return ir_binary(b, IR_LE, y, x);
+    case LT_EXPR:
+        return ir_binary(b, IR_LT, x, y);
+    case LE_EXPR:
+        return ir_binary(b, IR_LE, x, y);
+    case GT_EXPR:
+        return ir_binary(b, IR_LT, y, x);
+    case GE_EXPR:
+        return ir_binary(b, IR_LE, y, x);
     case ORDERED_EXPR: {
         ir_node *first = ir_binary(b, IR_EQ, x, x);
         return ir_truth(b, ir_both(b, first, ir_binary(b, IR_EQ, y, y)));
@@ -181,7 +221,13 @@ ir_node *lifter::compare(tree_code code, tree left, tree right)
         return ir_truth(b, ir_either(b, less, ir_binary(b, IR_LT, y, x)));
     }
     default: {
-        static const std::map<tree_code, tree_code> opposites = {{NE_EXPR, EQ_EXPR}, {UNLT_EXPR, GE_EXPR}, {UNLE_EXPR, GT_EXPR}, {UNGT_EXPR, LE_EXPR}, {UNGE_EXPR, LT_EXPR}, {UNEQ_EXPR, LTGT_EXPR}, {UNORDERED_EXPR, ORDERED_EXPR}};
+        static const std::map<tree_code, tree_code> opposites = {{NE_EXPR, EQ_EXPR},
+                                                                 {UNLT_EXPR, GE_EXPR},
+                                                                 {UNLE_EXPR, GT_EXPR},
+                                                                 {UNGT_EXPR, LE_EXPR},
+                                                                 {UNGE_EXPR, LT_EXPR},
+                                                                 {UNEQ_EXPR, LTGT_EXPR},
+                                                                 {UNORDERED_EXPR, ORDERED_EXPR}};
         return ir_truth(b, ir_not(b, compare(opposites.at(code), left, right)));
     }
     }
@@ -190,22 +236,29 @@ ir_node *lifter::compare(tree_code code, tree left, tree right)
 ir_node *lifter::operate_unary(tree_code code, ir_scalar type, ir_node *x)
 {
     switch (code) {
-    CASE_CONVERT: case FLOAT_EXPR: case FIX_TRUNC_EXPR: case PAREN_EXPR:
+    CASE_CONVERT:
+    case FLOAT_EXPR:
+    case FIX_TRUNC_EXPR:
+    case PAREN_EXPR:
         return ir_convert(b, type, x);
     case VIEW_CONVERT_EXPR:
         if (ir_type_bytes(type) == ir_type_bytes(x->type))
             return ir_reinterpret(b, type, x);
         break;
     case NEGATE_EXPR:
-        return ir_type_is_float(type) ? ir_unary(b, IR_NEG, type, x) : arithmetic(IR_SUB, ir_const(b, type, 0), x);
+        return ir_type_is_float(type) ? ir_unary(b, IR_NEG, type, x)
+                                      : arithmetic(IR_SUB, ir_const(b, type, 0), x);
     case BIT_NOT_EXPR:
         return ir_binary_const(b, IR_XOR, x, -1);
-    case ABS_EXPR: case ABSU_EXPR:
+    case ABS_EXPR:
+    case ABSU_EXPR:
         return ir_convert(b, type, ir_unary(b, IR_ABS, x->type, x));
     default:
         break;
     }
-    return refuse(arena_printf(owner.pool, "the device has no counterpart for GCC's %s", get_tree_code_name(code)), type);
+    return refuse(arena_printf(owner.pool, "the device has no counterpart for GCC's %s",
+                               get_tree_code_name(code)),
+                  type);
 }
 
 ir_node *lifter::operate_binary(tree_code code, ir_scalar type, ir_node *x, ir_node *y)
@@ -222,9 +275,13 @@ ir_node *lifter::operate_binary(tree_code code, ir_scalar type, ir_node *x, ir_n
         int64_t mask = 8 * int64_t(ir_type_bytes(type)) - 1;
         x = ir_convert(b, plain, x);
         y = ir_convert(b, plain, y);
-        ir_node *back = ir_binary_const(b, IR_AND, ir_binary(b, IR_SUB, ir_const(b, plain, 0), y), mask);
-        ir_node *kept = ir_binary(b, code == LROTATE_EXPR ? IR_SHL : IR_SHR, x, ir_binary_const(b, IR_AND, y, mask));
-        return ir_convert(b, type, ir_binary(b, IR_OR, kept, ir_binary(b, code == LROTATE_EXPR ? IR_SHR : IR_SHL, x, back)));
+        ir_node *back =
+            ir_binary_const(b, IR_AND, ir_binary(b, IR_SUB, ir_const(b, plain, 0), y), mask);
+        ir_node *kept = ir_binary(b, code == LROTATE_EXPR ? IR_SHL : IR_SHR, x,
+                                  ir_binary_const(b, IR_AND, y, mask));
+        return ir_convert(b, type,
+                          ir_binary(b, IR_OR, kept,
+                                    ir_binary(b, code == LROTATE_EXPR ? IR_SHR : IR_SHL, x, back)));
     }
     ir_op op = code == POINTER_DIFF_EXPR ? IR_SUB : plain_operation(code);
     if (op == IR_UNDEF)
@@ -250,22 +307,32 @@ lifted_value lifter::operate_complex(tree_code code, tree type, tree left, tree 
         return {real, operate_binary(code, part, x.imaginary, y.imaginary)};
     }
     if (code != MULT_EXPR || !ir_type_is_float(part)) {
-        ir_node *unknown = refuse("complex division rounds differently on the device; multiply by the conjugate and divide by a real", part);
+        ir_node *unknown = refuse("complex division rounds differently on the device; multiply by "
+                                  "the conjugate and divide by a real",
+                                  part);
         return {unknown, unknown};
     }
-    ir_node *terms[] = {ir_binary(b, IR_MUL, x.real, y.real), ir_binary(b, IR_MUL, x.imaginary, y.imaginary), ir_binary(b, IR_MUL, x.real, y.imaginary), ir_binary(b, IR_MUL, x.imaginary, y.real)};
-    lifted_value product = {ir_binary(b, IR_SUB, terms[0], terms[1]), ir_binary(b, IR_ADD, terms[2], terms[3])};
+    ir_node *terms[] = {
+        ir_binary(b, IR_MUL, x.real, y.real), ir_binary(b, IR_MUL, x.imaginary, y.imaginary),
+        ir_binary(b, IR_MUL, x.real, y.imaginary), ir_binary(b, IR_MUL, x.imaginary, y.real)};
+    lifted_value product = {ir_binary(b, IR_SUB, terms[0], terms[1]),
+                            ir_binary(b, IR_ADD, terms[2], terms[3])};
     if (flag_complex_method < 2)
         return product;
     ir_node *real_lost = ir_not(b, ir_binary(b, IR_EQ, product.real, product.real));
-    ir_node *both_lost = ir_both(b, real_lost, ir_not(b, ir_binary(b, IR_EQ, product.imaginary, product.imaginary)));
-    ir_node *outer = b->pred, *rare = ir_unary(b, IR_UNLIKELY, IR_BOOL, ir_truth(b, both_lost)), *room = temporary(type);
+    ir_node *both_lost =
+        ir_both(b, real_lost, ir_not(b, ir_binary(b, IR_EQ, product.imaginary, product.imaginary)));
+    ir_node *outer = b->pred, *rare = ir_unary(b, IR_UNLIKELY, IR_BOOL, ir_truth(b, both_lost)),
+            *room = temporary(type);
     b->pred = ir_both(b, outer, rare);
-    built_in_function careful = built_in_function(BUILT_IN_COMPLEX_MUL_MIN + TYPE_MODE(type) - MIN_MODE_COMPLEX_FLOAT);
-    call(builtin_decl_explicit(careful), {room, x.real, x.imaginary, y.real, y.imaginary}, IR_EFFECT_ERRNO, 0);
+    built_in_function careful =
+        built_in_function(BUILT_IN_COMPLEX_MUL_MIN + TYPE_MODE(type) - MIN_MODE_COMPLEX_FLOAT);
+    call(builtin_decl_explicit(careful), {room, x.real, x.imaginary, y.real, y.imaginary},
+         IR_EFFECT_ERRNO, 0);
     lifted_value recovered = load(type, room, NULL_TREE);
     b->pred = outer;
-    return {ir_select(b, rare, recovered.real, product.real), ir_select(b, rare, recovered.imaginary, product.imaginary)};
+    return {ir_select(b, rare, recovered.real, product.real),
+            ir_select(b, rare, recovered.imaginary, product.imaginary)};
 }
 
 lifted_value lifter::operate(tree_code code, tree type, tree x, tree y, tree z)
@@ -275,7 +342,8 @@ lifted_value lifter::operate(tree_code code, tree type, tree x, tree y, tree z)
     if (code == COND_EXPR) {
         ir_node *condition = ir_convert(b, IR_BOOL, scalar(x));
         lifted_value yes = value(y), no = value(z);
-        return {ir_select(b, condition, yes.real, no.real), yes.imaginary ? ir_select(b, condition, yes.imaginary, no.imaginary) : nullptr};
+        return {ir_select(b, condition, yes.real, no.real),
+                yes.imaginary ? ir_select(b, condition, yes.imaginary, no.imaginary) : nullptr};
     }
     if (TREE_CODE(type) == COMPLEX_TYPE)
         return operate_complex(code, type, x, y);
@@ -286,8 +354,11 @@ lifted_value lifter::operate(tree_code code, tree type, tree x, tree y, tree z)
     if (code == REALPART_EXPR || code == IMAGPART_EXPR)
         return {code == REALPART_EXPR ? first.real : first.imaginary, nullptr};
     if (first.imaginary)
-        return {refuse("the device has no counterpart for this use of a complex number", wanted), nullptr};
-    return {y && !z ? operate_binary(code, wanted, first.real, scalar(y)) : operate_unary(code, wanted, first.real), nullptr};
+        return {refuse("the device has no counterpart for this use of a complex number", wanted),
+                nullptr};
+    return {y && !z ? operate_binary(code, wanted, first.real, scalar(y))
+                    : operate_unary(code, wanted, first.real),
+            nullptr};
 }
 
 void lifter::lift_assignment(gassign *statement)
@@ -298,5 +369,6 @@ void lifter::lift_assignment(gassign *statement)
     else if (gimple_assign_single_p(statement))
         define(target, value(first));
     else
-        define(target, operate(gimple_assign_rhs_code(statement), TREE_TYPE(target), first, gimple_assign_rhs2(statement), gimple_assign_rhs3(statement)));
+        define(target, operate(gimple_assign_rhs_code(statement), TREE_TYPE(target), first,
+                               gimple_assign_rhs2(statement), gimple_assign_rhs3(statement)));
 }

@@ -70,8 +70,10 @@ class lifter
     /* lift-call.cc */
     void lift_call(gcall *statement);
     bool lift_intrinsic(gcall *statement);
-    ir_node *call(tree function, const std::vector<ir_node *> &arguments, ir_effect effect, int64_t element_bytes);
-    ir_node *emit_call(ir_node *function, const signature &types, std::vector<ir_node *> arguments, ir_effect effect, int64_t element_bytes);
+    ir_node *call(tree function, const std::vector<ir_node *> &arguments, ir_effect effect,
+                  int64_t element_bytes);
+    ir_node *emit_call(ir_node *function, const signature &types, std::vector<ir_node *> arguments,
+                       ir_effect effect, int64_t element_bytes);
 
     unit &owner;
     const function_shape &shape;
@@ -81,10 +83,10 @@ class lifter
     std::vector<bool> inside;
     std::vector<lifted_value> names; /* by SSA version */
     std::map<tree, ir_node *> addresses;
-    std::map<edge, ir_node *> taken;    /* each edge's predicate, in the loop that it leads into */
-    class loop *open_loop = nullptr;    /* null outside every lifted loop */
-    std::vector<branch> loop_exits;     /* of the open loop, each with its EXIT */
-    std::vector<branch> ways_out;       /* of the span or function */
+    std::map<edge, ir_node *> taken; /* each edge's predicate, in the loop that it leads into */
+    class loop *open_loop = nullptr; /* null outside every lifted loop */
+    std::vector<branch> loop_exits;  /* of the open loop, each with its EXIT */
+    std::vector<branch> ways_out;    /* of the span or function */
     std::vector<ir_node *> return_values;
     ir_node *result_address = nullptr;
     bool whole_function = false;

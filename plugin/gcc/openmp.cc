@@ -21,8 +21,10 @@ tree note_loops(tree *node, int *, void *)
 
 location_t location_of_loop(const gimple *directive, size_t index)
 {
-    const std::vector<location_t> &locations = loop_locations[LOCATION_LOCUS(gimple_location(directive))];
-    return index < locations.size() && locations[index] ? locations[index] : gimple_location(directive);
+    const std::vector<location_t> &locations =
+        loop_locations[LOCATION_LOCUS(gimple_location(directive))];
+    return index < locations.size() && locations[index] ? locations[index]
+                                                        : gimple_location(directive);
 }
 
 /* Rewrites a copy of a construct as one thread would run it. */
@@ -35,8 +37,10 @@ class serialiser
         walk_stmt_info info = {};
         info.info = this;
         walk_gimple_seq_mod(statements, visit, nullptr, &info);
-        return understood && has_loop;
+        return understood && !loops.empty();
     }
+
+    std::vector<location_t> loops;
 
   private:
     static tree visit(gimple_stmt_iterator *it, bool *handled, walk_stmt_info *info)
@@ -55,22 +59,30 @@ class serialiser
 
     gimple *without_directive(gimple *directive)
     {
-        gimple_seq body = gimple_has_substatements(directive) ? gimple_omp_body(directive) : nullptr;
+        gimple_seq body =
+            gimple_has_substatements(directive) ? gimple_omp_body(directive) : nullptr;
         tree clauses = NULL_TREE;
         rewrite(&body);
         switch (gimple_code(directive)) {
-        case GIMPLE_OMP_PARALLEL: clauses = gimple_omp_parallel_clauses(directive); break;
-        case GIMPLE_OMP_SINGLE: clauses = gimple_omp_single_clauses(directive); break;
-        case GIMPLE_OMP_MASTER: break;
+        case GIMPLE_OMP_PARALLEL:
+            clauses = gimple_omp_parallel_clauses(directive);
+            break;
+        case GIMPLE_OMP_SINGLE:
+            clauses = gimple_omp_single_clauses(directive);
+            break;
+        case GIMPLE_OMP_MASTER:
+            break;
         case GIMPLE_OMP_FOR:
-            understood &= gimple_omp_for_kind(directive) == GF_OMP_FOR_KIND_FOR || gimple_omp_for_kind(directive) == GF_OMP_FOR_KIND_SIMD;
+            loops.push_back(location_of_loop(directive, 0));
+            understood &= gimple_omp_for_kind(directive) == GF_OMP_FOR_KIND_FOR ||
+                          gimple_omp_for_kind(directive) == GF_OMP_FOR_KIND_SIMD;
             if (!understood)
                 break;
             clauses = gimple_omp_for_clauses(directive);
             body = as_loops(as_a<gomp_for *>(directive), body);
-            has_loop = true;
             break;
-        default: understood = false;
+        default:
+            understood = false;
         }
         return with_private_copies(clauses, body);
     }
@@ -78,19 +90,25 @@ class serialiser
     /* The parts of a combined `for simd` each name the whole range; the innermost keeps it. */
     gimple_seq as_loops(gomp_for *directive, gimple_seq body)
     {
-        for (size_t i = gimple_omp_for_collapse(directive); i-- > 0 && !gimple_omp_for_combined_p(directive);) {
-            tree index = gimple_omp_for_index(directive, i), step = gimple_omp_for_incr(directive, i);
-            tree first = gimple_omp_for_initial(directive, i), end = gimple_omp_for_final(directive, i);
-            if (!is_gimple_val(first) || !is_gimple_val(end) || !BINARY_CLASS_P(step) || TREE_ADDRESSABLE(index)) {
+        for (size_t i = gimple_omp_for_collapse(directive);
+             i-- > 0 && !gimple_omp_for_combined_p(directive);) {
+            tree index = gimple_omp_for_index(directive, i),
+                 step = gimple_omp_for_incr(directive, i);
+            tree first = gimple_omp_for_initial(directive, i),
+                 end = gimple_omp_for_final(directive, i);
+            if (!is_gimple_val(first) || !is_gimple_val(end) || !BINARY_CLASS_P(step) ||
+                TREE_ADDRESSABLE(index)) {
                 understood = false;
                 return body;
             }
             location_t location = location_of_loop(directive, i);
-            tree top = create_artificial_label(location), go = create_artificial_label(location), done = create_artificial_label(location);
+            tree top = create_artificial_label(location), go = create_artificial_label(location),
+                 done = create_artificial_label(location);
             gimple_seq before = nullptr, after = nullptr;
             gimple_seq_add_stmt(&before, gimple_build_assign(index, first));
             gimple_seq_add_stmt(&before, gimple_build_label(top));
-            gimple_seq_add_stmt(&before, gimple_build_cond(gimple_omp_for_cond(directive, i), index, end, go, done));
+            gimple_seq_add_stmt(&before, gimple_build_cond(gimple_omp_for_cond(directive, i), index,
+                                                           end, go, done));
             gimple_seq_add_stmt(&before, gimple_build_label(go));
             gimple_seq_add_stmt(&after, gimple_build_assign(index, unshare_expr(step)));
             gimple_seq_add_stmt(&after, gimple_build_goto(top));
@@ -108,7 +126,8 @@ class serialiser
 
     static tree rename(tree *operand, int *, void *data)
     {
-        const auto &copies = *static_cast<std::map<tree, tree> *>(static_cast<walk_stmt_info *>(data)->info);
+        const auto &copies =
+            *static_cast<std::map<tree, tree> *>(static_cast<walk_stmt_info *>(data)->info);
         auto copy = copies.find(*operand);
         if (copy != copies.end())
             *operand = copy->second;
@@ -128,7 +147,8 @@ class serialiser
         for (tree clause = clauses; clause; clause = OMP_CLAUSE_CHAIN(clause)) {
             omp_clause_code code = OMP_CLAUSE_CODE(clause);
             understood &= is_understood(clause);
-            if (!understood || (code != OMP_CLAUSE_PRIVATE && code != OMP_CLAUSE_FIRSTPRIVATE) || kept.count(OMP_CLAUSE_DECL(clause)))
+            if (!understood || (code != OMP_CLAUSE_PRIVATE && code != OMP_CLAUSE_FIRSTPRIVATE) ||
+                kept.count(OMP_CLAUSE_DECL(clause)))
                 continue;
             tree shared = OMP_CLAUSE_DECL(clause);
             tree copy = copies[shared] = create_tmp_var_raw(TYPE_MAIN_VARIANT(TREE_TYPE(shared)));
@@ -152,22 +172,36 @@ class serialiser
     static bool is_understood(tree clause)
     {
         switch (OMP_CLAUSE_CODE(clause)) {
-        case OMP_CLAUSE_PRIVATE: case OMP_CLAUSE_FIRSTPRIVATE:
-            return !DECL_HAS_VALUE_EXPR_P(OMP_CLAUSE_DECL(clause)) && !TREE_THIS_VOLATILE(OMP_CLAUSE_DECL(clause)) && int_size_in_bytes(TREE_TYPE(OMP_CLAUSE_DECL(clause))) >= 0;
+        case OMP_CLAUSE_PRIVATE:
+        case OMP_CLAUSE_FIRSTPRIVATE:
+            return !DECL_HAS_VALUE_EXPR_P(OMP_CLAUSE_DECL(clause)) &&
+                   !TREE_THIS_VOLATILE(OMP_CLAUSE_DECL(clause)) &&
+                   int_size_in_bytes(TREE_TYPE(OMP_CLAUSE_DECL(clause))) >= 0;
         case OMP_CLAUSE_REDUCTION:
-            return !OMP_CLAUSE_REDUCTION_PLACEHOLDER(clause) && !OMP_CLAUSE_REDUCTION_INSCAN(clause) && !OMP_CLAUSE_REDUCTION_TASK(clause);
+            return !OMP_CLAUSE_REDUCTION_PLACEHOLDER(clause) &&
+                   !OMP_CLAUSE_REDUCTION_INSCAN(clause) && !OMP_CLAUSE_REDUCTION_TASK(clause);
         case OMP_CLAUSE_LINEAR:
             return OMP_CLAUSE_LINEAR_NO_COPYIN(clause);
-        case OMP_CLAUSE_SHARED: case OMP_CLAUSE_LASTPRIVATE: case OMP_CLAUSE_DEFAULT: case OMP_CLAUSE_SCHEDULE: case OMP_CLAUSE_COLLAPSE:
-        case OMP_CLAUSE_NOWAIT: case OMP_CLAUSE_IF: case OMP_CLAUSE_NUM_THREADS: case OMP_CLAUSE_PROC_BIND: case OMP_CLAUSE_SAFELEN:
-        case OMP_CLAUSE_SIMDLEN: case OMP_CLAUSE_ALIGNED: case OMP_CLAUSE_NONTEMPORAL:
+        case OMP_CLAUSE_SHARED:
+        case OMP_CLAUSE_LASTPRIVATE:
+        case OMP_CLAUSE_DEFAULT:
+        case OMP_CLAUSE_SCHEDULE:
+        case OMP_CLAUSE_COLLAPSE:
+        case OMP_CLAUSE_NOWAIT:
+        case OMP_CLAUSE_IF:
+        case OMP_CLAUSE_NUM_THREADS:
+        case OMP_CLAUSE_PROC_BIND:
+        case OMP_CLAUSE_SAFELEN:
+        case OMP_CLAUSE_SIMDLEN:
+        case OMP_CLAUSE_ALIGNED:
+        case OMP_CLAUSE_NONTEMPORAL:
             return true;
         default:
             return false;
         }
     }
 
-    bool understood = true, has_loop = false;
+    bool understood = true;
 };
 
 /* Each marker has a declaration of its own, so that none need be kept from the collector. */
@@ -187,20 +221,32 @@ tree add_serial_copy(gimple_stmt_iterator *it, bool *handled, walk_stmt_info *)
         return NULL_TREE;
     *handled = true;
     bool threaded = gimple_code(construct) == GIMPLE_OMP_PARALLEL;
-    if (!threaded && !(gimple_code(construct) == GIMPLE_OMP_FOR && gimple_omp_for_kind(construct) == GF_OMP_FOR_KIND_SIMD))
+    if (!threaded && !(gimple_code(construct) == GIMPLE_OMP_FOR &&
+                       gimple_omp_for_kind(construct) == GF_OMP_FOR_KIND_SIMD))
         return NULL_TREE;
     gbind *holder = gimple_build_bind(NULL_TREE, nullptr, NULL_TREE);
     gsi_replace(it, holder, false);
     gimple_seq original = nullptr, whole = nullptr;
     gimple_seq_add_stmt(&original, construct);
     gimple_seq copy = copy_gimple_seq_and_replace_locals(original);
-    if (serialiser().rewrite(&copy)) {
+    serialiser serial_form;
+    if (!serial_form.rewrite(&copy)) {
+        for (location_t location : serial_form.loops)
+            if (dump_enabled_p())
+                dump_printf_loc(
+                    MSG_MISSED_OPTIMIZATION, dump_user_location_t::from_location_t(location),
+                    "gpuloop: host loop: its OpenMP construct has a directive or clause that is "
+                    "tied to threads, such as atomic, critical or task; use a reduction clause\n");
+    } else {
         location_t location = gimple_location(construct);
-        tree serial = create_artificial_label(location), parallel = create_artificial_label(location), join = create_artificial_label(location);
-        gcall *marker = gimple_build_call(declare_marker(), 1, build_int_cst(integer_type_node, threaded));
+        tree serial = create_artificial_label(location),
+             parallel = create_artificial_label(location), join = create_artificial_label(location);
+        gcall *marker =
+            gimple_build_call(declare_marker(), 1, build_int_cst(integer_type_node, threaded));
         gimple_call_set_lhs(marker, create_tmp_var(boolean_type_node));
         gimple_seq_add_stmt(&whole, marker);
-        gimple_seq_add_stmt(&whole, gimple_build_cond(NE_EXPR, gimple_call_lhs(marker), boolean_false_node, serial, parallel));
+        gimple_seq_add_stmt(&whole, gimple_build_cond(NE_EXPR, gimple_call_lhs(marker),
+                                                      boolean_false_node, serial, parallel));
         gimple_seq_add_stmt(&whole, gimple_build_label(serial));
         gimple_seq_set_location(whole, location);
         gimple_seq_add_seq(&whole, copy);
@@ -213,12 +259,15 @@ tree add_serial_copy(gimple_stmt_iterator *it, bool *handled, walk_stmt_info *)
     return NULL_TREE;
 }
 
-const pass_data openmp_pass_data = {GIMPLE_PASS, "gpuloop_openmp", OPTGROUP_NONE, TV_NONE, PROP_gimple_any, 0, 0, 0, 0};
+const pass_data openmp_pass_data = {
+    GIMPLE_PASS, "gpuloop_openmp", OPTGROUP_LOOP, TV_NONE, PROP_gimple_any, 0, 0, 0, 0};
 
 class openmp_pass : public gimple_opt_pass
 {
   public:
-    openmp_pass() : gimple_opt_pass(openmp_pass_data, g) {}
+    openmp_pass() : gimple_opt_pass(openmp_pass_data, g)
+    {
+    }
 
     /* Once the main pass has run, nothing would remove a marker. */
     bool gate(function *) override
@@ -247,7 +296,8 @@ bool calls_marker(const gimple *statement)
 void note_openmp_loops(void *function, void *)
 {
     if ((flag_openmp || flag_openmp_simd) && lang_GNU_C())
-        walk_tree_without_duplicates(&DECL_SAVED_TREE(static_cast<tree>(function)), note_loops, nullptr);
+        walk_tree_without_duplicates(&DECL_SAVED_TREE(static_cast<tree>(function)), note_loops,
+                                     nullptr);
 }
 
 opt_pass *make_openmp_pass()
@@ -263,7 +313,8 @@ bool is_serial_marker(tree function)
 bool find_serial_copy(basic_block block, edge *to_copy, edge *to_construct)
 {
     gcond *test = safe_dyn_cast<gcond *>(gsi_stmt(gsi_last_nondebug_bb(block)));
-    if (!test || TREE_CODE(gimple_cond_lhs(test)) != SSA_NAME || !calls_marker(SSA_NAME_DEF_STMT(gimple_cond_lhs(test))))
+    if (!test || TREE_CODE(gimple_cond_lhs(test)) != SSA_NAME ||
+        !calls_marker(SSA_NAME_DEF_STMT(gimple_cond_lhs(test))))
         return false;
     extract_true_false_edges_from_block(block, to_copy, to_construct);
     if ((gimple_cond_code(test) == EQ_EXPR) == integer_zerop(gimple_cond_rhs(test)))
@@ -275,7 +326,7 @@ bool drop_serial_copies()
 {
     bool found = false;
     basic_block block;
-    FOR_EACH_BB_FN(block, cfun)
+    FOR_EACH_BB_FN (block, cfun)
         for (gimple_stmt_iterator it = gsi_start_bb(block); !gsi_end_p(it); gsi_next(&it)) {
             if (!calls_marker(gsi_stmt(it)))
                 continue;

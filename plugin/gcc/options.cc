@@ -24,16 +24,19 @@ const char *closest(const char *word, std::initializer_list<const char *> choice
 
 void complain(const std::string &problem, const char *suggestion)
 {
-    std::string advice = suggestion ? std::string("did you mean '") + suggestion + "'?" : "see -fplugin-arg-gpuloop-help";
+    std::string advice = suggestion ? std::string("did you mean '") + suggestion + "'?"
+                                    : "see -fplugin-arg-gpuloop-help";
     fnotice(stderr, "gpuloop: warning: ignoring %s; %s\n", problem.c_str(), advice.c_str());
 }
 
 void parse_fp(options &result, const std::string &value)
 {
-    const std::map<std::string, gpuloop_fp> modes = {{"exact", GPULOOP_FP_EXACT}, {"libm", GPULOOP_FP_LIBM}, {"fast", GPULOOP_FP_FAST}};
+    const std::map<std::string, gpuloop_fp> modes = {
+        {"exact", GPULOOP_FP_EXACT}, {"libm", GPULOOP_FP_LIBM}, {"fast", GPULOOP_FP_FAST}};
     auto mode = modes.find(value);
     if (mode == modes.end()) {
-        complain("fp=" + value + ", which is none of exact, libm and fast", closest(value.c_str(), {"exact", "libm", "fast"}));
+        complain("fp=" + value + ", which is none of exact, libm and fast",
+                 closest(value.c_str(), {"exact", "libm", "fast"}));
         return;
     }
     result.fp = mode->second;
@@ -68,7 +71,8 @@ options parse_options(const plugin_name_args &info)
         else if (key == "help")
             fputs(usage, stderr);
         else
-            complain("the unknown argument '" + key + "'", closest(key.c_str(), {"fp", "dump", "help"}));
+            complain("the unknown argument '" + key + "'",
+                     closest(key.c_str(), {"fp", "dump", "help"}));
     }
     return result;
 }
@@ -76,7 +80,8 @@ options parse_options(const plugin_name_args &info)
 float_rules current_float_rules()
 {
     bool has_fma = direct_internal_fn_supported_p(IFN_FMA, double_type_node, OPTIMIZE_FOR_BOTH);
-    bool fuses = has_fma && flag_fp_contract_mode == FP_CONTRACT_FAST && optimize && flag_expensive_optimizations;
+    bool fuses = has_fma && flag_fp_contract_mode == FP_CONTRACT_FAST && optimize &&
+                 flag_expensive_optimizations;
     return {flag_associative_math != 0, fuses};
 }
 
@@ -84,15 +89,22 @@ const char *current_function_obstacle()
 {
     if (POINTER_SIZE != 64 || BYTES_BIG_ENDIAN)
         return "the target is not 64-bit and little-endian";
-    if (targetm.c.excess_precision(EXCESS_PRECISION_TYPE_IMPLICIT) == FLT_EVAL_METHOD_PROMOTE_TO_LONG_DOUBLE)
+    if (targetm.c.excess_precision(EXCESS_PRECISION_TYPE_IMPLICIT) ==
+        FLT_EVAL_METHOD_PROMOTE_TO_LONG_DOUBLE)
         return "the target computes in extended precision; build with -mfpmath=sse";
-    if (flag_sanitize & (SANITIZE_ADDRESS | SANITIZE_THREAD | SANITIZE_HWADDRESS))
+    if (flag_sanitize &
+        (SANITIZE_ADDRESS | SANITIZE_THREAD | SANITIZE_HWADDRESS | SANITIZE_UNDEFINED))
         return "a sanitizer could not watch the device; build without -fsanitize";
     if (flag_trapv || cfun->can_throw_non_call_exceptions)
         return "arithmetic may trap; build without -ftrapv and -fnon-call-exceptions";
     if (profile_arc_flag || flag_branch_probabilities)
         return "the build counts branches, which the device does not";
+    const char *driver_flags = getenv("COLLECT_GCC_OPTIONS");
+    if (driver_flags &&
+        (strstr(driver_flags, "'-static'") || strstr(driver_flags, "'-static-pie'")))
+        return "a static program cannot load the runtime; link without -static";
     if (cfun->calls_setjmp || cfun->has_nonlocal_label)
-        return "its function calls setjmp or has a non-local label; move the loop to a function of its own";
+        return "its function calls setjmp or has a non-local label; move the loop to a function of "
+               "its own";
     return nullptr;
 }

@@ -16,7 +16,8 @@ bool is_written_in_c(tree function)
 /* The body of a parallel construct runs once for each thread; its region is the construct. */
 bool is_candidate(tree function)
 {
-    return is_written_in_c(function) && !is_generated(function) && !DECL_EXTERNAL(function) && !strstr(IDENTIFIER_POINTER(DECL_NAME(function)), "._omp_fn");
+    return is_written_in_c(function) && !is_generated(function) && !DECL_EXTERNAL(function) &&
+           !strstr(IDENTIFIER_POINTER(DECL_NAME(function)), "._omp_fn");
 }
 
 /* Plans callees first, so that a caller knows which of its calls lead to regions. */
@@ -24,7 +25,9 @@ class planner
 {
   public:
     planner(unit &owner, const std::vector<cgraph_node *> &nodes)
-        : owner(owner), connector(region_connector(owner.pool, owner.settings.runtime_path.c_str())), unvisited(nodes.begin(), nodes.end())
+        : owner(owner),
+          connector(region_connector(owner.pool, owner.settings.runtime_path.c_str())),
+          unvisited(nodes.begin(), nodes.end())
     {
     }
 
@@ -76,11 +79,15 @@ void update_function(cgraph_node *node)
 void warn_if_not_exact(const options &settings, const guard &first)
 {
     static bool warned = false;
-    if (warned || !settings.fp_given || settings.fp != GPULOOP_FP_EXACT || !current_float_rules().contracts)
+    if (warned || !settings.fp_given || settings.fp != GPULOOP_FP_EXACT ||
+        !current_float_rules().contracts)
         return;
     warned = true;
     ir_place place = place_of(first.location);
-    fnotice(stderr, "%s:%u: warning: gpuloop: fp=exact cannot give identical bits while GCC may fuse multiply and add; add -ffp-contract=off\n", place.file, place.line);
+    fnotice(stderr,
+            "%s:%u: warning: gpuloop: fp=exact cannot give identical bits while GCC may fuse "
+            "multiply and add; add -ffp-contract=off\n",
+            place.file, place.line);
 }
 
 class offload_pass : public simple_ipa_opt_pass
@@ -100,14 +107,22 @@ class offload_pass : public simple_ipa_opt_pass
     {
         std::vector<cgraph_node *> nodes;
         cgraph_node *node;
-        FOR_EACH_FUNCTION_WITH_GIMPLE_BODY(node)
+        FOR_EACH_FUNCTION_WITH_GIMPLE_BODY (node)
             if (!node->inlined_to && !node->in_other_partition)
                 nodes.push_back(node);
-        std::sort(nodes.begin(), nodes.end(), [](const cgraph_node *x, const cgraph_node *y) { return x->order < y->order; });
-        if (at_link_time)
+        std::sort(nodes.begin(), nodes.end(),
+                  [](const cgraph_node *x, const cgraph_node *y) { return x->order < y->order; });
+        if (at_link_time) {
             for (cgraph_node *each : nodes)
                 each->get_body();
-        nodes.erase(std::remove_if(nodes.begin(), nodes.end(), [](cgraph_node *each) { return !each->get_fun() || !gimple_in_ssa_p(each->get_fun()); }), nodes.end());
+            /* The passes that finish a body close the streams for this pass's remarks. */
+            g->get_dumps()->dump_start(static_pass_number, &dump_flags);
+        }
+        nodes.erase(std::remove_if(nodes.begin(), nodes.end(),
+                                   [](cgraph_node *each) {
+                                       return !each->get_fun() || !gimple_in_ssa_p(each->get_fun());
+                                   }),
+                    nodes.end());
 
         unit owner(settings);
         planner plans(owner, nodes);
@@ -141,6 +156,14 @@ class offload_pass : public simple_ipa_opt_pass
 
 opt_pass *make_offload_pass(const options &settings, bool at_link_time)
 {
-    const pass_data data = {SIMPLE_IPA_PASS, at_link_time ? "gpuloop_link" : "gpuloop", OPTGROUP_LOOP, TV_NONE, 0, 0, 0, 0, 0};
+    const pass_data data = {SIMPLE_IPA_PASS,
+                            at_link_time ? "gpuloop_link" : "gpuloop",
+                            OPTGROUP_LOOP,
+                            TV_NONE,
+                            0,
+                            0,
+                            0,
+                            0,
+                            0};
     return new offload_pass(data, settings, at_link_time);
 }

@@ -1,6 +1,7 @@
 /* The entry point: checks GCC's version, reads the arguments and registers the passes. */
 #include "plugin/gcc/openmp.h"
 #include "plugin/gcc/pass.h"
+#include "plugin/gcc/spill.h"
 
 #include "plugin-version.h"
 
@@ -22,20 +23,27 @@ void add_pass(const char *plugin, opt_pass *pass, pass_positioning_ops where, co
 EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
 {
     if (!plugin_default_version_check(version, &gcc_version)) {
-        fnotice(stderr, "gpuloop: warning: this plugin was built for GCC %s, not for this GCC %s, and offloads nothing; configure it with --with-gcc=COMPILER\n",
+        fnotice(stderr,
+                "gpuloop: warning: this plugin was built for GCC %s, not for this GCC %s, and "
+                "offloads nothing; configure it with --with-gcc=COMPILER\n",
                 gcc_version.basever, version->basever);
         return 0;
     }
     static const options settings = parse_options(*info);
-    static plugin_info about = {GPULOOP_VERSION, "Runs loop nests on the GPU; see -fplugin-arg-gpuloop-help"};
+    static plugin_info about = {GPULOOP_VERSION,
+                                "Runs loop nests on the GPU; see -fplugin-arg-gpuloop-help"};
     register_callback(info->base_name, PLUGIN_INFO, nullptr, &about);
 
     register_callback(info->base_name, PLUGIN_PRE_GENERICIZE, note_openmp_loops, nullptr);
     /* The last point at which a loop under a directive is still a loop. */
     add_pass(info->base_name, make_openmp_pass(), PASS_POS_INSERT_BEFORE, "omplower");
     /* Every body is in SSA form here, even at -O0, and loops still have their source shape. */
-    add_pass(info->base_name, make_offload_pass(settings, false), PASS_POS_INSERT_AFTER, "opt_local_passes");
+    add_pass(info->base_name, make_offload_pass(settings, false), PASS_POS_INSERT_AFTER,
+             "opt_local_passes");
     /* The first point of a link at which bodies from other files can be read. */
-    add_pass(info->base_name, make_offload_pass(settings, true), PASS_POS_INSERT_BEFORE, "simdclone");
+    add_pass(info->base_name, make_offload_pass(settings, true), PASS_POS_INSERT_BEFORE,
+             "simdclone");
+    /* After this, nothing loses by not knowing what comes back from the stack. */
+    add_pass(info->base_name, make_spill_pass(), PASS_POS_INSERT_AFTER, "optimized");
     return 0;
 }

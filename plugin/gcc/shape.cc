@@ -13,6 +13,7 @@ struct mentions {
 /* Keyed by DECL_UID, whose order is the same with and without -g. */
 struct mention_walk {
     std::map<unsigned, mentions> variables;
+    std::set<const class loop *> leaking; /* a pointer from inside is used outside */
     class loop *current;
 };
 
@@ -33,24 +34,44 @@ tree note_mention(tree *operand, int *, void *data)
     mention_walk &walk = *static_cast<mention_walk *>(data);
     if (is_automatic(*operand)) {
         mentions &entry = entry_for(walk, *operand);
-        entry.around_all = entry.around_all ? find_common_loop(entry.around_all, walk.current) : walk.current;
+        entry.around_all =
+            entry.around_all ? find_common_loop(entry.around_all, walk.current) : walk.current;
     }
     return NULL_TREE;
+}
+
+void note_leaks(mention_walk &walk, tree name)
+{
+    if (!name || TREE_CODE(name) != SSA_NAME || !POINTER_TYPE_P(TREE_TYPE(name)))
+        return;
+    imm_use_iterator uses;
+    use_operand_p use;
+    FOR_EACH_IMM_USE_FAST (use, uses, name)
+        for (class loop *l = walk.current; !is_gimple_debug(USE_STMT(use)) && loop_outer(l) &&
+                                           !flow_bb_inside_loop_p(l, gimple_bb(USE_STMT(use)));
+             l = loop_outer(l))
+            walk.leaking.insert(l);
 }
 
 void note_mentions(mention_walk &walk, basic_block block)
 {
     walk.current = block->loop_father;
-    for (gphi_iterator it = gsi_start_phis(block); !gsi_end_p(it); gsi_next(&it))
+    for (gphi_iterator it = gsi_start_phis(block); !gsi_end_p(it); gsi_next(&it)) {
+        /* What a loop carries round cannot point into one of its iterations. */
+        if (block != walk.current->header)
+            note_leaks(walk, gimple_phi_result(it.phi()));
         for (unsigned i = 0; i < gimple_phi_num_args(it.phi()); i++)
             walk_tree(gimple_phi_arg_def_ptr(it.phi(), i), note_mention, &walk, nullptr);
-    for (gimple_stmt_iterator it = gsi_start_nondebug_bb(block); !gsi_end_p(it); gsi_next_nondebug(&it)) {
+    }
+    for (gimple_stmt_iterator it = gsi_start_nondebug_bb(block); !gsi_end_p(it);
+         gsi_next_nondebug(&it)) {
         gimple *statement = gsi_stmt(it);
         if (gimple_clobber_p(statement)) {
             if (is_automatic(gimple_assign_lhs(statement)))
                 entry_for(walk, gimple_assign_lhs(statement)).scope_ends.push_back(walk.current);
             continue;
         }
+        note_leaks(walk, gimple_get_lhs(statement));
         for (unsigned i = 0; i < gimple_num_ops(statement); i++)
             walk_tree(gimple_op_ptr(statement, i), note_mention, &walk, nullptr);
     }
@@ -61,7 +82,8 @@ class loop *owning_loop(const mentions &entry)
 {
     if (!entry.around_all)
         return nullptr;
-    if (DECL_ARTIFICIAL(entry.variable) && !DECL_NAME(entry.variable) && !TREE_ADDRESSABLE(entry.variable))
+    if (DECL_ARTIFICIAL(entry.variable) && !DECL_NAME(entry.variable) &&
+        !TREE_ADDRESSABLE(entry.variable))
         return entry.around_all;
     class loop *innermost = nullptr;
     for (class loop *end : entry.scope_ends) {
@@ -85,7 +107,8 @@ location_t test_location(basic_block block, const class loop *l)
 
 } // namespace
 
-function_shape::function_shape() : position(last_basic_block_for_fn(cfun)), returns(last_basic_block_for_fn(cfun))
+function_shape::function_shape()
+    : position(last_basic_block_for_fn(cfun)), returns(last_basic_block_for_fn(cfun))
 {
     std::vector<int> indices(n_basic_blocks_for_fn(cfun));
     indices.resize(pre_and_rev_post_order_compute_fn(cfun, nullptr, indices.data(), false));
@@ -95,9 +118,14 @@ function_shape::function_shape() : position(last_basic_block_for_fn(cfun)), retu
         order.push_back(BASIC_BLOCK_FOR_FN(cfun, index));
         note_mentions(walk, order.back());
     }
-    for (const auto &entry : walk.variables)
-        if (class loop *l = owning_loop(entry.second))
+    for (const auto &entry : walk.variables) {
+        /* The code on the way out of a loop is not part of it, but may be in a variable's scope. */
+        class loop *l = owning_loop(entry.second);
+        while (l && TREE_ADDRESSABLE(entry.second.variable) && walk.leaking.count(l))
+            l = loop_outer(l);
+        if (l)
             iteration_locals[l].push_back(entry.second.variable);
+    }
 
     for (std::vector<basic_block> pending = {EXIT_BLOCK_PTR_FOR_FN(cfun)}; !pending.empty();) {
         basic_block block = pending.back();
@@ -114,11 +142,13 @@ function_shape::function_shape() : position(last_basic_block_for_fn(cfun)), retu
 location_t loop_location(const class loop *l)
 {
     location_t location = test_location(l->header, l);
-    for (basic_block block = l->latch; !location && block && block != l->header && single_pred_p(block);) {
+    for (basic_block block = l->latch;
+         !location && block && block != l->header && single_pred_p(block);) {
         block = single_pred(block);
         location = test_location(block, l);
     }
-    for (gimple_stmt_iterator it = gsi_start_nondebug_bb(l->header); !location && !gsi_end_p(it); gsi_next_nondebug(&it))
+    for (gimple_stmt_iterator it = gsi_start_nondebug_bb(l->header); !location && !gsi_end_p(it);
+         gsi_next_nondebug(&it))
         location = LOCATION_LOCUS(gimple_location(gsi_stmt(it)));
     return location ? location : DECL_SOURCE_LOCATION(cfun->decl);
 }

@@ -20,10 +20,12 @@ void lift_callee(ir_symbol *symbol)
     availability available = AVAIL_NOT_AVAILABLE;
     cgraph_node *node = cgraph_node::get(callee->owner->trees[symbol->handle]);
     node = node ? node->ultimate_alias_target(&available) : nullptr;
-    if (!node || !node->has_gimple_body_p() || !gimple_has_body_p(node->decl) || !gimple_in_ssa_p(node->get_fun()))
+    if (!node || !node->has_gimple_body_p() || !gimple_has_body_p(node->decl) ||
+        !gimple_in_ssa_p(node->get_fun()))
         return;
     if (available <= AVAIL_INTERPOSABLE) {
-        symbol->why_opaque = "which another library could replace; make it static, or add -fno-semantic-interposition";
+        symbol->why_opaque = "which another library could replace; make it static, or add "
+                             "-fno-semantic-interposition";
         return;
     }
     push_cfun(node->get_fun());
@@ -47,12 +49,21 @@ ir_symbol *unit::symbol_for(tree object, float_rules rules)
     symbol->rules = rules.key();
     known = &symbol->base;
     known->handle = trees.add(object);
-    known->name = DECL_P(object) && DECL_NAME(object) ? IDENTIFIER_POINTER(DECL_NAME(object)) : "text";
+    known->name =
+        DECL_P(object) && DECL_NAME(object) ? IDENTIFIER_POINTER(DECL_NAME(object)) : "text";
     if (TREE_CODE(object) == FUNCTION_DECL) {
         known->lift = lift_callee;
+        if (!strcmp(known->name, "__errno_location"))
+            known->why_opaque =
+                "that is, it uses errno, which only the host has; test errno after the loop";
+        else if (fndecl_built_in_p(object) || DECL_IN_SYSTEM_HEADER(object) ||
+                 !strncmp(known->name, "omp_", 4))
+            known->why_opaque =
+                "a library function that only the host has; move it out of the loop";
         known->math = fndecl_built_in_p(object, BUILT_IN_NORMAL) ? math_find(known->name) : nullptr;
     } else if (!(DECL_P(object) && DECL_EXTERNAL(object))) {
-        known->size_bytes = uint64_t(std::max<HOST_WIDE_INT>(int_size_in_bytes(TREE_TYPE(object)), 0));
+        known->size_bytes =
+            uint64_t(std::max<HOST_WIDE_INT>(int_size_in_bytes(TREE_TYPE(object)), 0));
     }
     return known;
 }
@@ -71,18 +82,27 @@ ir_scalar scalar_type(tree type)
     unsigned bits = TYPE_PRECISION(type);
     if (bits == 1 && TYPE_UNSIGNED(type))
         return IR_BOOL;
-    return bits == 8 || bits == 16 || bits == 32 || bits == 64 ? ir_integer_type(bits / 8, !TYPE_UNSIGNED(type)) : IR_VOID;
+    return bits == 8 || bits == 16 || bits == 32 || bits == 64
+               ? ir_integer_type(bits / 8, !TYPE_UNSIGNED(type))
+               : IR_VOID;
 }
 
 tree tree_type(ir_scalar type)
 {
     switch (type) {
-    case IR_VOID: return void_type_node;
-    case IR_BOOL: return boolean_type_node;
-    case IR_PTR: return ptr_type_node;
-    case IR_F32: return float_type_node;
-    case IR_F64: return double_type_node;
-    default: return build_nonstandard_integer_type(8 * uint64_t(ir_type_bytes(type)), !ir_type_is_signed(type));
+    case IR_VOID:
+        return void_type_node;
+    case IR_BOOL:
+        return boolean_type_node;
+    case IR_PTR:
+        return ptr_type_node;
+    case IR_F32:
+        return float_type_node;
+    case IR_F64:
+        return double_type_node;
+    default:
+        return build_nonstandard_integer_type(8 * uint64_t(ir_type_bytes(type)),
+                                              !ir_type_is_signed(type));
     }
 }
 
@@ -113,5 +133,6 @@ bool is_generated(tree function)
 
 void mark_generated(tree function)
 {
-    DECL_ATTRIBUTES(function) = tree_cons(get_identifier(generated_attribute), NULL_TREE, DECL_ATTRIBUTES(function));
+    DECL_ATTRIBUTES(function) =
+        tree_cons(get_identifier(generated_attribute), NULL_TREE, DECL_ATTRIBUTES(function));
 }

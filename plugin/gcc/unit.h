@@ -39,7 +39,9 @@ template <typename T> class handle_table
 class unit
 {
   public:
-    explicit unit(const options &given) : settings(given), pool(arena_new()) {}
+    explicit unit(const options &given) : settings(given), pool(arena_new())
+    {
+    }
     unit(const unit &) = delete;
     unit &operator=(const unit &) = delete;
     ~unit()

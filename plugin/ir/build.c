@@ -15,7 +15,8 @@ struct ir_builder *ir_builder_new(struct arena *arena, const char *name, bool ho
     return b;
 }
 
-static struct ir_node *new_node(struct ir_builder *b, const struct ir_node *model, struct ir_node *loop, struct ir_node *pred)
+static struct ir_node *new_node(struct ir_builder *b, const struct ir_node *model,
+                                struct ir_node *loop, struct ir_node *pred)
 {
     struct arena *arena = b->function->arena;
     struct ir_node *node = ARENA_NEW(arena, struct ir_node, 1);
@@ -52,7 +53,8 @@ static uint32_t hash_of(const struct ir_node *node)
 
 static bool same_value(const struct ir_node *x, const struct ir_node *y)
 {
-    if (x->op != y->op || x->type != y->type || x->imm != y->imm || x->symbol != y->symbol || x->arg_count != y->arg_count)
+    if (x->op != y->op || x->type != y->type || x->imm != y->imm || x->symbol != y->symbol ||
+        x->arg_count != y->arg_count)
         return false;
     for (uint32_t i = 0; i < x->arg_count; i++)
         if (x->args[i] != y->args[i])
@@ -83,7 +85,8 @@ static void remember(struct ir_builder *b, struct ir_node *node)
 }
 
 /* Whether `node` has certainly been computed on the way to `pred` in `loop`. */
-static bool is_available(const struct ir_node *node, const struct ir_node *loop, const struct ir_node *pred)
+static bool is_available(const struct ir_node *node, const struct ir_node *loop,
+                         const struct ir_node *pred)
 {
     for (; loop && loop != node->parent; loop = loop->parent)
         pred = loop->pred;
@@ -152,7 +155,8 @@ struct ir_node *ir_emit(struct ir_builder *b, const struct ir_node *model)
 
 struct ir_node *ir_const(struct ir_builder *b, enum ir_scalar type, int64_t value)
 {
-    return emit_value(b, &(struct ir_node){.op = IR_CONST, .type = type, .imm = ir_wrap(type, value)});
+    return emit_value(b,
+                      &(struct ir_node){.op = IR_CONST, .type = type, .imm = ir_wrap(type, value)});
 }
 
 struct ir_node *ir_float(struct ir_builder *b, enum ir_scalar type, double value)
@@ -174,20 +178,29 @@ struct ir_node *ir_new_input(struct ir_builder *b, enum ir_scalar type, const ch
 {
     struct ir_function *function = b->function;
     LIST_PUSH(function->arena, function->inputs, type);
-    return emit_value(b, &(struct ir_node){.op = IR_INPUT, .type = type, .imm = function->inputs.count - 1, .name = name});
+    return emit_value(
+        b, &(struct ir_node){
+               .op = IR_INPUT, .type = type, .imm = function->inputs.count - 1, .name = name});
 }
 
 struct ir_node *ir_symbol_address(struct ir_builder *b, struct ir_symbol *symbol)
 {
-    return emit_value(b, &(struct ir_node){.op = IR_SYMBOL, .type = IR_PTR, .symbol = symbol, .name = symbol->name, .object_bytes = symbol->size_bytes});
+    return emit_value(b, &(struct ir_node){.op = IR_SYMBOL,
+                                           .type = IR_PTR,
+                                           .symbol = symbol,
+                                           .name = symbol->name,
+                                           .object_bytes = symbol->size_bytes});
 }
 
 struct ir_node *ir_local(struct ir_builder *b, uint64_t size_bytes, const char *name)
 {
-    return ir_emit_as_is(b, &(struct ir_node){.op = IR_LOCAL, .type = IR_PTR, .object_bytes = size_bytes, .name = name});
+    return ir_emit_as_is(
+        b, &(struct ir_node){
+               .op = IR_LOCAL, .type = IR_PTR, .object_bytes = size_bytes, .name = name});
 }
 
-struct ir_node *ir_unary(struct ir_builder *b, enum ir_op op, enum ir_scalar type, struct ir_node *x)
+struct ir_node *ir_unary(struct ir_builder *b, enum ir_op op, enum ir_scalar type,
+                         struct ir_node *x)
 {
     return ir_emit(b, &(struct ir_node){.op = op, .type = type, .arg_count = 1, .args = &x});
 }
@@ -201,13 +214,17 @@ struct ir_node *ir_binary(struct ir_builder *b, enum ir_op op, struct ir_node *x
 
 struct ir_node *ir_binary_const(struct ir_builder *b, enum ir_op op, struct ir_node *x, int64_t y)
 {
-    return ir_binary(b, op, x, ir_const(b, op == IR_ADD && x->type == IR_PTR ? IR_I64 : x->type, y));
+    return ir_binary(b, op, x,
+                     ir_const(b, op == IR_ADD && x->type == IR_PTR ? IR_I64 : x->type, y));
 }
 
-struct ir_node *ir_safe_divide(struct ir_builder *b, enum ir_op op, struct ir_node *x, struct ir_node *y)
+struct ir_node *ir_safe_divide(struct ir_builder *b, enum ir_op op, struct ir_node *x,
+                               struct ir_node *y)
 {
     struct ir_node *args[] = {x, y};
-    return ir_emit(b, &(struct ir_node){.op = op, .type = x->type, .imm = IR_NEVER_TRAPS, .arg_count = 2, .args = args});
+    return ir_emit(
+        b, &(struct ir_node){
+               .op = op, .type = x->type, .imm = IR_NEVER_TRAPS, .arg_count = 2, .args = args});
 }
 
 struct ir_node *ir_convert(struct ir_builder *b, enum ir_scalar type, struct ir_node *x)
@@ -237,12 +254,14 @@ struct ir_node *ir_from_slot(struct ir_builder *b, enum ir_scalar type, struct i
     return ir_reinterpret(b, type, type == IR_F32 ? ir_convert(b, IR_U32, bits) : bits);
 }
 
-struct ir_node *ir_select(struct ir_builder *b, struct ir_node *condition, struct ir_node *x, struct ir_node *y)
+struct ir_node *ir_select(struct ir_builder *b, struct ir_node *condition, struct ir_node *x,
+                          struct ir_node *y)
 {
     struct ir_node *args[] = {condition, x, y};
     if (!condition)
         return x;
-    return ir_emit(b, &(struct ir_node){.op = IR_SELECT, .type = x->type, .arg_count = 3, .args = args});
+    return ir_emit(
+        b, &(struct ir_node){.op = IR_SELECT, .type = x->type, .arg_count = 3, .args = args});
 }
 
 struct ir_node *ir_load(struct ir_builder *b, enum ir_scalar type, struct ir_node *address)
@@ -256,12 +275,15 @@ struct ir_node *ir_store(struct ir_builder *b, struct ir_node *address, struct i
     return ir_emit(b, &(struct ir_node){.op = IR_STORE, .arg_count = 2, .args = args});
 }
 
-struct ir_node *ir_call(struct ir_builder *b, enum ir_scalar type, uint32_t arg_count, struct ir_node **args)
+struct ir_node *ir_call(struct ir_builder *b, enum ir_scalar type, uint32_t arg_count,
+                        struct ir_node **args)
 {
-    return ir_emit(b, &(struct ir_node){.op = IR_CALL, .type = type, .arg_count = arg_count, .args = args});
+    return ir_emit(
+        b, &(struct ir_node){.op = IR_CALL, .type = type, .arg_count = arg_count, .args = args});
 }
 
-static struct ir_node *emit_if(struct ir_builder *b, struct ir_node *condition, const struct ir_node *model)
+static struct ir_node *emit_if(struct ir_builder *b, struct ir_node *condition,
+                               const struct ir_node *model)
 {
     struct ir_node *pred = ir_both(b, b->pred, condition);
     return ir_is_const(pred, 0) ? NULL : append(new_node(b, model, b->loop, pred));
@@ -282,18 +304,20 @@ struct ir_node *ir_taken(struct ir_builder *b, struct ir_node *exit)
     if (!exit || exit->op != IR_EXIT)
         return ir_const(b, IR_BOOL, 0);
     bool only_way_out = !ir_loop_count(exit->parent);
-    IR_EACH(node, exit->parent)
+    IR_EACH (node, exit->parent)
         only_way_out &= node->op != IR_EXIT || node == exit;
     if (only_way_out)
         return ir_const(b, IR_BOOL, 1);
-    IR_EACH(node, b->loop)
+    IR_EACH (node, b->loop)
         if (node->op == IR_TAKEN && node->args[0] == exit && ir_implies(b->pred, node->pred))
             return node;
-    return ir_emit_as_is(b, &(struct ir_node){.op = IR_TAKEN, .type = IR_BOOL, .arg_count = 1, .args = &exit});
+    return ir_emit_as_is(
+        b, &(struct ir_node){.op = IR_TAKEN, .type = IR_BOOL, .arg_count = 1, .args = &exit});
 }
 
 /* The loop joins its parent's list only when it is closed, so that hoisted nodes come before it. */
-struct ir_node *ir_open_loop(struct ir_builder *b, const struct ir_node *like, struct ir_node *count)
+struct ir_node *ir_open_loop(struct ir_builder *b, const struct ir_node *like,
+                             struct ir_node *count)
 {
     struct ir_node model = like ? *like : (struct ir_node){.op = IR_LOOP};
     model.arg_count = count != NULL;
@@ -304,7 +328,8 @@ struct ir_node *ir_open_loop(struct ir_builder *b, const struct ir_node *like, s
     b->pred = NULL;
     if (count) {
         const char *name = like && like->counter ? like->counter->name : NULL;
-        loop->counter = ir_emit_as_is(b, &(struct ir_node){.op = IR_COUNTER, .type = IR_I64, .name = name});
+        loop->counter =
+            ir_emit_as_is(b, &(struct ir_node){.op = IR_COUNTER, .type = IR_I64, .name = name});
     }
     return loop;
 }
@@ -312,7 +337,8 @@ struct ir_node *ir_open_loop(struct ir_builder *b, const struct ir_node *like, s
 struct ir_node *ir_mu(struct ir_builder *b, struct ir_node *initial, const char *name)
 {
     struct ir_node *args[] = {initial, NULL};
-    struct ir_node model = {.op = IR_MU, .type = initial->type, .arg_count = 2, .args = args, .name = name};
+    struct ir_node model = {
+        .op = IR_MU, .type = initial->type, .arg_count = 2, .args = args, .name = name};
     return append(new_node(b, &model, b->loop, NULL));
 }
 

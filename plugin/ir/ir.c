@@ -37,10 +37,14 @@ bool ir_type_is_integer(enum ir_scalar type)
 enum ir_scalar ir_integer_type(uint32_t size_bytes, bool is_signed)
 {
     switch (size_bytes) {
-    case 1: return is_signed ? IR_I8 : IR_U8;
-    case 2: return is_signed ? IR_I16 : IR_U16;
-    case 4: return is_signed ? IR_I32 : IR_U32;
-    default: return is_signed ? IR_I64 : IR_U64;
+    case 1:
+        return is_signed ? IR_I8 : IR_U8;
+    case 2:
+        return is_signed ? IR_I16 : IR_U16;
+    case 4:
+        return is_signed ? IR_I32 : IR_U32;
+    default:
+        return is_signed ? IR_I64 : IR_U64;
     }
 }
 
@@ -60,14 +64,23 @@ int64_t ir_type_max(enum ir_scalar type)
 int64_t ir_wrap(enum ir_scalar type, int64_t value)
 {
     switch (type) {
-    case IR_BOOL: return value & 1;
-    case IR_I8: return (int8_t)value;
-    case IR_U8: return (uint8_t)value;
-    case IR_I16: return (int16_t)value;
-    case IR_U16: return (uint16_t)value;
-    case IR_I32: return (int32_t)value;
-    case IR_U32: case IR_F32: return (uint32_t)value;
-    default: return value;
+    case IR_BOOL:
+        return value & 1;
+    case IR_I8:
+        return (int8_t)value;
+    case IR_U8:
+        return (uint8_t)value;
+    case IR_I16:
+        return (int16_t)value;
+    case IR_U16:
+        return (uint16_t)value;
+    case IR_I32:
+        return (int32_t)value;
+    case IR_U32:
+    case IR_F32:
+        return (uint32_t)value;
+    default:
+        return value;
     }
 }
 
@@ -123,7 +136,7 @@ bool ir_is_inside(const struct ir_node *node, const struct ir_node *loop)
 
 bool ir_contains(const struct ir_node *loop, enum ir_op op)
 {
-    IR_EACH_DEEP(node, loop)
+    IR_EACH_DEEP (node, loop)
         if (node->op == op)
             return true;
     return false;
@@ -145,7 +158,8 @@ struct ir_function *ir_callee(const struct ir_node *call)
         if (given != taken && !(ir_type_is_integer(given) && taken <= IR_U64))
             return NULL;
     }
-    if (call->type != IR_VOID && (!body->outputs.count || body->outputs.items[0]->type != call->type))
+    if (call->type != IR_VOID &&
+        (!body->outputs.count || body->outputs.items[0]->type != call->type))
         return NULL;
     return body;
 }

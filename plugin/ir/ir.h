@@ -23,22 +23,48 @@
 #include <stdbool.h>
 
 enum ir_scalar {
-    IR_VOID, IR_BOOL, IR_I8, IR_U8, IR_I16, IR_U16, IR_I32, IR_U32, IR_I64, IR_U64, IR_PTR, IR_F32, IR_F64
+    IR_VOID,
+    IR_BOOL,
+    IR_I8,
+    IR_U8,
+    IR_I16,
+    IR_U16,
+    IR_I32,
+    IR_U32,
+    IR_I64,
+    IR_U64,
+    IR_PTR,
+    IR_F32,
+    IR_F64
 };
 
 enum ir_op {
     /* Leaves, which stand outside every loop. */
-    IR_CONST,  /* `imm`: an integer extended as its type says, or a float's bits */
+    IR_CONST, /* `imm`: an integer extended as its type says, or a float's bits */
     IR_UNDEF,
     IR_INPUT,  /* argument number `imm` */
     IR_SYMBOL, /* the address of `symbol` */
     /* Functions of their operands. Signed overflow is as in C. */
     IR_ADD, /* also a pointer plus an I64 */
-    IR_SUB, IR_MUL,
+    IR_SUB,
+    IR_MUL,
     IR_DIV, /* integer DIV and REM may trap, unless `imm` is IR_NEVER_TRAPS */
-    IR_REM, IR_NEG, IR_ABS, IR_MIN, IR_MAX, IR_AND, IR_OR, IR_XOR, IR_SHL, IR_SHR, IR_EQ, IR_LT,
+    IR_REM,
+    IR_NEG,
+    IR_ABS,
+    IR_MIN,
+    IR_MAX,
+    IR_AND,
+    IR_OR,
+    IR_XOR,
+    IR_SHL,
+    IR_SHR,
+    IR_EQ,
+    IR_LT,
     IR_LE, /* floating point only */
-    IR_CONVERT, IR_BITCAST, IR_SELECT,
+    IR_CONVERT,
+    IR_BITCAST,
+    IR_SELECT,
     IR_NOT,
     IR_BOTH,   /* &&, always nested to the left */
     IR_EITHER, /* || */
@@ -51,8 +77,8 @@ enum ir_op {
     IR_ATOMIC,   /* *args[0] = *args[0] op args[1], for the ir_op in `imm` */
     IR_CALL,     /* args: function, arguments; aggregates and their results go by address */
     IR_UNLIKELY, /* args[0], on which a path leads to an error exit */
-    IR_FAULT,    /* kernels only: give up, so that the host does the work; `imm` is a gpuloop_fault */
-    IR_TERM,     /* kernels only: args[0] is term number `imm` of the ordered reduction `part` */
+    IR_FAULT, /* kernels only: give up, so that the host does the work; `imm` is a gpuloop_fault */
+    IR_TERM,  /* kernels only: args[0] is term number `imm` of the ordered reduction `part` */
     /* Structure. */
     IR_LOOP,    /* a counted loop has its trip count as an operand: an I64, at least 0 */
     IR_COUNTER, /* a counted loop's iteration, from 0 */
@@ -63,11 +89,11 @@ enum ir_op {
 
 enum {
     IR_NEVER_TRAPS = 1,
-    IR_LAST_ONLY = 1,     /* only a nest's last iteration makes this store */
-    IR_ZERO_TEST = 1,     /* in a FAULT's `part`: it is fmin's or fmax's, for opposite zeros */
-    IR_GRID = 1,          /* in a LOOP's `imm`: its iterations are work-items */
-    IR_OUTERMOST = 2,     /* likewise: it was the nest's outermost loop, before any interchange */
-    IR_MAX_NODES = 40000  /* passes that multiply code stop at this size */
+    IR_LAST_ONLY = 1,    /* only a nest's last iteration makes this store */
+    IR_ZERO_TEST = 1,    /* in a FAULT's `part`: it is fmin's or fmax's, for opposite zeros */
+    IR_GRID = 1,         /* in a LOOP's `imm`: its iterations are work-items */
+    IR_OUTERMOST = 2,    /* likewise: it was the nest's outermost loop, before any interchange */
+    IR_MAX_NODES = 40000 /* passes that multiply code stop at this size */
 };
 
 /* The most that a call may do. */
@@ -119,7 +145,7 @@ struct ir_node {
     uint64_t object_bytes; /* for the address of a whole variable: its size */
     struct ir_symbol *symbol;
     enum ir_effect effect;
-    uint32_t handle;  /* GCC's: an access's alias type, a call's signature, a loop's identity */
+    uint32_t handle; /* GCC's: an access's alias type, a call's signature, a loop's identity */
     /* The planner's mark, which copies keep: an access's part of its array, a MU's or TERM's
      * reduction (from 1), or a loop's depth in the source. */
     uint32_t part;
@@ -142,7 +168,7 @@ struct ir_function {
     ir_nodes assumptions; /* nests only: booleans that the guard must find true */
     bool speculates;      /* computes values that the original might not, so overflow must wrap */
     bool returns_by_address; /* through its first input */
-    bool is_small;        /* worth inlining into its one caller */
+    bool is_small;           /* worth inlining into its one caller */
 };
 
 struct ir_function *ir_function_new(struct arena *arena, const char *name);
@@ -184,7 +210,7 @@ struct ir_node *ir_constant_base(struct ir_node *address, int64_t *offset_bytes)
 /* The node after this one in program order, at any depth within `loop`. */
 struct ir_node *ir_following(const struct ir_node *node, const struct ir_node *loop);
 #define IR_EACH(node, loop) for (struct ir_node *node = (loop)->first; node; node = node->next)
-#define IR_EACH_DEEP(node, loop) \
+#define IR_EACH_DEEP(node, loop)                                                                   \
     for (struct ir_node *node = (loop)->first; node; node = ir_following(node, loop))
 
 /* Where `node` stands in `nodes`, or -1. */

@@ -32,6 +32,9 @@ static const struct math_function functions[] = {
     {"llceil", "ceil($0)", true, MATH_HUGE_ARGUMENT, GPULOOP_OP_DOUBLE},
     {"iround", "round($0)", true, MATH_HUGE_ARGUMENT, GPULOOP_OP_DOUBLE},
     {"irint", "rint($0)", true, MATH_HUGE_ARGUMENT, GPULOOP_OP_DOUBLE},
+    {"bswap16", "as_ushort(as_uchar2((ushort)$0).s10)", true, MATH_HARMLESS, GPULOOP_OP_INT},
+    {"bswap32", "as_uint(as_uchar4((uint)$0).s3210)", true, MATH_HARMLESS, GPULOOP_OP_INT},
+    {"bswap64", "as_ulong(as_uchar8((ulong)$0).s76543210)", true, MATH_HARMLESS, GPULOOP_OP_INT},
     {"signbit", "signbit($0)", true, MATH_HARMLESS, GPULOOP_OP_INT},
     {"popcount", "popcount($0)", true, MATH_HARMLESS, GPULOOP_OP_INT},
     {"parity", "(popcount($0) & 1)", true, MATH_HARMLESS, GPULOOP_OP_INT},
@@ -81,7 +84,8 @@ const struct math_function *math_find(const char *name)
         name += sizeof prefix - 1;
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
         size_t length = strlen(functions[i].name);
-        if (strncmp(name, functions[i].name, length) == 0 && (!name[length] || strcmp(name + length, "f") == 0))
+        if (strncmp(name, functions[i].name, length) == 0 &&
+            (!name[length] || strcmp(name + length, "f") == 0))
             return &functions[i];
     }
     return NULL;

@@ -10,8 +10,8 @@
 enum math_hazard {
     MATH_HARMLESS,
     MATH_NEGATIVE_ARGUMENT,
-    MATH_NOT_FINITE,    /* the result */
-    MATH_NOT_NORMAL,    /* the same, and underflow is a range error */
+    MATH_NOT_FINITE,     /* the result */
+    MATH_NOT_NORMAL,     /* the same, and underflow is a range error */
     MATH_OPPOSITE_ZEROS, /* C leaves open which of +0 and -0 is the lesser */
     MATH_ZERO_ARGUMENT,
     MATH_HUGE_ARGUMENT /* does not fit the integer result */

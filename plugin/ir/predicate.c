@@ -23,10 +23,12 @@ static struct ir_node *as_predicate(struct ir_node *p)
     return ir_is_const(p, 1) ? NULL : p;
 }
 
-static struct ir_node *connect(struct ir_builder *b, enum ir_op op, struct ir_node *p, struct ir_node *q)
+static struct ir_node *connect(struct ir_builder *b, enum ir_op op, struct ir_node *p,
+                               struct ir_node *q)
 {
     struct ir_node *args[] = {p, q};
-    return ir_emit_as_is(b, &(struct ir_node){.op = op, .type = IR_BOOL, .arg_count = q ? 2 : 1, .args = args});
+    return ir_emit_as_is(
+        b, &(struct ir_node){.op = op, .type = IR_BOOL, .arg_count = q ? 2 : 1, .args = args});
 }
 
 struct ir_node *ir_not(struct ir_builder *b, struct ir_node *p)
@@ -92,7 +94,8 @@ struct ir_node *ir_given(struct ir_builder *b, struct ir_node *p, struct ir_node
     return excludes(p, q) ? ir_const(b, IR_BOOL, 0) : q;
 }
 
-static struct ir_node *value_within(struct ir_builder *b, struct ir_node *p, struct ir_node *value, uint32_t depth)
+static struct ir_node *value_within(struct ir_builder *b, struct ir_node *p, struct ir_node *value,
+                                    uint32_t depth)
 {
     /* A SELECT from a finished loop tested that loop's last iteration, which `p` may not mean. */
     if (value->op != IR_SELECT || value->parent != b->loop || !depth)
@@ -102,7 +105,8 @@ static struct ir_node *value_within(struct ir_builder *b, struct ir_node *p, str
         return value_within(b, p, value->args[open ? 2 : 1], depth);
     if (open == value->args[0])
         return value;
-    struct ir_node *otherwise = value_within(b, ir_both(b, p, ir_not(b, open)), value->args[2], depth - 1);
+    struct ir_node *otherwise =
+        value_within(b, ir_both(b, p, ir_not(b, open)), value->args[2], depth - 1);
     return ir_select(b, open, value->args[1], otherwise);
 }
 
@@ -150,7 +154,8 @@ static bool cancel_one_test(struct paths *paths)
         for (uint32_t j = 0; j < i; j++) {
             struct ir_node *p = paths->items[i], *q = paths->items[j];
             bool covered = ir_implies(p, q);
-            if (!covered && !(p && ir_before_last(p) == ir_before_last(q) && are_opposite(ir_last_conjunct(p), ir_last_conjunct(q))))
+            if (!covered && !(p && ir_before_last(p) == ir_before_last(q) &&
+                              are_opposite(ir_last_conjunct(p), ir_last_conjunct(q))))
                 continue;
             paths->items[j] = covered ? q : ir_before_last(p);
             paths->items[i] = paths->items[--paths->count];
@@ -166,7 +171,8 @@ static bool split_one_join(struct ir_builder *b, struct paths *paths)
         struct ir_node *p = paths->items[i];
         if (p && ir_last_conjunct(p)->op == IR_EITHER) {
             paths->items[i] = ir_both(b, ir_before_last(p), ir_last_conjunct(p)->args[0]);
-            paths->items[paths->count++] = ir_both(b, ir_before_last(p), ir_last_conjunct(p)->args[1]);
+            paths->items[paths->count++] =
+                ir_both(b, ir_before_last(p), ir_last_conjunct(p)->args[1]);
             return true;
         }
     }
@@ -177,7 +183,7 @@ struct ir_node *ir_any(struct ir_builder *b, const ir_nodes *all)
 {
     struct ir_node *result = ir_const(b, IR_BOOL, 0);
     struct paths paths = {.count = 0};
-    LIST_EACH(struct ir_node *, path, *all) {
+    LIST_EACH (struct ir_node *, path, *all) {
         if (paths.count == MAX_PATHS)
             result = ir_either(b, result, *path);
         else if (!ir_is_const(*path, 0))
@@ -212,14 +218,22 @@ static double likelihood_within(const struct ir_node *p, uint32_t depth)
     if (!p)
         return 1;
     switch (p->op) {
-    case IR_CONST: return (double)p->imm;
-    case IR_UNLIKELY: return 0;
-    case IR_EQ: return 0.125;
-    case IR_NOT: return 1 - likelihood_within(p->args[0], depth);
-    case IR_BOTH: return likelihood_within(p->args[0], depth) * likelihood_within(p->args[1], depth);
+    case IR_CONST:
+        return (double)p->imm;
+    case IR_UNLIKELY:
+        return 0;
+    case IR_EQ:
+        return 0.125;
+    case IR_NOT:
+        return 1 - likelihood_within(p->args[0], depth);
+    case IR_BOTH:
+        return likelihood_within(p->args[0], depth) * likelihood_within(p->args[1], depth);
     case IR_EITHER:
-        return !depth ? 0.5 : 1 - (1 - likelihood_within(p->args[0], depth - 1)) * (1 - likelihood_within(p->args[1], depth - 1));
-    default: return 0.5;
+        return !depth ? 0.5
+                      : 1 - (1 - likelihood_within(p->args[0], depth - 1)) *
+                                (1 - likelihood_within(p->args[1], depth - 1));
+    default:
+        return 0.5;
     }
 }
 

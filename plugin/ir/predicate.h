@@ -27,8 +27,10 @@ struct ir_node *ir_value_given(struct ir_builder *b, struct ir_node *p, struct i
 /* A chain is ir_before_last(p) && ir_last_conjunct(p). */
 struct ir_node *ir_last_conjunct(const struct ir_node *p);
 struct ir_node *ir_before_last(const struct ir_node *p);
-#define IR_EACH_CONJUNCT(conjunct, p) \
-    for (struct ir_node *conjunct##_rest = (p), *conjunct; conjunct##_rest && (conjunct = ir_last_conjunct(conjunct##_rest)); conjunct##_rest = ir_before_last(conjunct##_rest))
+#define IR_EACH_CONJUNCT(conjunct, p)                                                              \
+    for (struct ir_node *conjunct##_rest = (p), *conjunct;                                         \
+         conjunct##_rest && (conjunct = ir_last_conjunct(conjunct##_rest));                        \
+         conjunct##_rest = ir_before_last(conjunct##_rest))
 
 /* A guess at how often `p` holds, from 0 to 1. */
 double ir_likelihood(const struct ir_node *p);

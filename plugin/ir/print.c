@@ -4,13 +4,15 @@
 #include <inttypes.h>
 
 static const char *const op_names[] = {
-    "const", "undef", "input", "symbol", "add", "sub", "mul", "div", "rem", "neg", "abs", "min", "max",
-    "and", "or", "xor", "shl", "shr", "eq", "lt", "le", "convert", "bitcast", "select", "not", "both",
-    "either", "math", "peek", "local", "load", "store", "atomic", "call", "unlikely", "fault", "term", "loop",
-    "counter", "mu", "exit", "taken"};
+    "const", "undef", "input",   "symbol",  "add",     "sub",    "mul",  "div",      "rem",
+    "neg",   "abs",   "min",     "max",     "and",     "or",     "xor",  "shl",      "shr",
+    "eq",    "lt",    "le",      "convert", "bitcast", "select", "not",  "both",     "either",
+    "math",  "peek",  "local",   "load",    "store",   "atomic", "call", "unlikely", "fault",
+    "term",  "loop",  "counter", "mu",      "exit",    "taken"};
 _Static_assert(sizeof op_names / sizeof *op_names == IR_TAKEN + 1, "one name for each operation");
 
-static const char *const type_names[] = {"void", "bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "ptr", "f32", "f64"};
+static const char *const type_names[] = {"void", "bool", "i8",  "u8",  "i16", "u16", "i32",
+                                         "u32",  "i64",  "u64", "ptr", "f32", "f64"};
 
 static void print_value(struct text *out, const struct ir_node *node)
 {
@@ -47,14 +49,14 @@ static void print_node(struct text *out, const struct ir_node *node)
 const char *ir_print(const struct ir_function *function)
 {
     struct text out = text_new(function->arena);
-    IR_EACH_DEEP(node, function->body)
+    IR_EACH_DEEP (node, function->body)
         if (node->op != IR_CONST)
             print_node(&out, node);
     text_add(&out, " outputs");
-    LIST_EACH(struct ir_node *, output, function->outputs)
+    LIST_EACH (struct ir_node *, output, function->outputs)
         print_value(&out, *output);
     text_add(&out, "\n assumptions");
-    LIST_EACH(struct ir_node *, assumption, function->assumptions)
+    LIST_EACH (struct ir_node *, assumption, function->assumptions)
         print_value(&out, *assumption);
     text_add(&out, "\n");
     return out.chars;

@@ -22,7 +22,8 @@ struct ir_node *ir_mapped(struct ir_rewriter *rw, const struct ir_node *node)
     return rw->map[node->id] ? rw->map[node->id] : ir_undef(rw->to, node->type);
 }
 
-struct ir_node *ir_emit_with(struct ir_builder *b, const struct ir_node *node, struct ir_node **args)
+struct ir_node *ir_emit_with(struct ir_builder *b, const struct ir_node *node,
+                             struct ir_node **args)
 {
     struct ir_node model = *node;
     model.args = args;
@@ -36,9 +37,10 @@ struct ir_node *ir_copy_loop_start(struct ir_rewriter *rw, struct ir_node *loop)
 
 void ir_copy_carried(struct ir_rewriter *rw, const struct ir_node *loop)
 {
-    IR_EACH(node, loop) {
+    IR_EACH (node, loop) {
         struct ir_node *copy = rw->map[node->id];
-        if (node->op == IR_MU && copy && copy->op == IR_MU && copy->parent == rw->to->loop && !copy->args[1])
+        if (node->op == IR_MU && copy && copy->op == IR_MU && copy->parent == rw->to->loop &&
+            !copy->args[1])
             copy->args[1] = ir_mapped(rw, node->args[1]);
     }
 }
@@ -73,7 +75,9 @@ static struct ir_node *copy_of(struct ir_rewriter *rw, struct ir_node *node)
     }
     default: {
         struct ir_node *few[4];
-        struct ir_node **args = node->arg_count <= 4 ? few : ARENA_NEW(to->function->arena, struct ir_node *, node->arg_count);
+        struct ir_node **args = node->arg_count <= 4 ? few
+                                                     : ARENA_NEW(to->function->arena,
+                                                                 struct ir_node *, node->arg_count);
         for (uint32_t i = 0; i < node->arg_count; i++)
             args[i] = ir_mapped(rw, node->args[i]);
         return ir_emit_with(to, node, args);
@@ -108,9 +112,9 @@ void ir_rewrite_nodes(struct ir_rewriter *rw, struct ir_node *first, const struc
 struct ir_function *ir_rewrite_outputs(struct ir_rewriter *rw)
 {
     struct ir_function *to = rw->to->function;
-    LIST_EACH(struct ir_node *, output, rw->from->outputs)
+    LIST_EACH (struct ir_node *, output, rw->from->outputs)
         LIST_PUSH(to->arena, to->outputs, ir_mapped(rw, *output));
-    LIST_EACH(struct ir_node *, assumption, rw->from->assumptions)
+    LIST_EACH (struct ir_node *, assumption, rw->from->assumptions)
         if (!ir_is_const(ir_mapped(rw, *assumption), 1))
             ir_intern(to->arena, &to->assumptions, ir_mapped(rw, *assumption));
     return to;

@@ -19,7 +19,8 @@ struct ir_rewriter {
     ir_hook *hook;
 };
 
-struct ir_rewriter ir_rewriter(const struct ir_function *from, struct ir_builder *to, ir_hook *hook);
+struct ir_rewriter ir_rewriter(const struct ir_function *from, struct ir_builder *to,
+                               ir_hook *hook);
 /* A rewriter into a new function with the same inputs. */
 struct ir_rewriter ir_rewriter_new(const struct ir_function *from, bool hoists, ir_hook *hook);
 /* Rewrites the whole of `from`, with its outputs and assumptions, and returns the new function. */
@@ -41,6 +42,7 @@ void ir_copy_loop_end(struct ir_rewriter *rw, struct ir_node *loop);
 /* Sets the next value of each MU of `loop` that was copied as one. */
 void ir_copy_carried(struct ir_rewriter *rw, const struct ir_node *loop);
 /* A copy of `node` with other operands. */
-struct ir_node *ir_emit_with(struct ir_builder *b, const struct ir_node *node, struct ir_node **args);
+struct ir_node *ir_emit_with(struct ir_builder *b, const struct ir_node *node,
+                             struct ir_node **args);
 
 #endif

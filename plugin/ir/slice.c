@@ -21,7 +21,7 @@ static void mark_needs(struct marking *m, const struct ir_node *node)
     mark(m, node->pred);
     mark(m, node->parent);
     if (node->op == IR_LOOP) {
-        IR_EACH(inner, node)
+        IR_EACH (inner, node)
             if (inner->op == IR_EXIT)
                 mark(m, inner);
     }
@@ -35,12 +35,12 @@ static bool stores_to_local(const struct ir_node *node)
 bool *ir_slice(const struct ir_function *function, const ir_nodes *roots)
 {
     struct marking m = {function->arena, IR_TABLE(function, bool), {0}};
-    LIST_EACH(struct ir_node *, root, *roots)
+    LIST_EACH (struct ir_node *, root, *roots)
         mark(&m, *root);
     for (uint32_t done = 0; done < m.pending.count;) {
         while (done < m.pending.count)
             mark_needs(&m, m.pending.items[done++]);
-        IR_EACH_DEEP(node, function->body)
+        IR_EACH_DEEP (node, function->body)
             if (stores_to_local(node) && m.live[ir_base(node->args[0])->id])
                 mark(&m, node);
     }
@@ -51,18 +51,19 @@ static bool has_effect(const struct ir_node *node)
 {
     if (node->op == IR_CALL)
         return node->effect != IR_EFFECT_NONE;
-    return node->op == IR_FAULT || node->op == IR_TERM || (ir_is_write(node) && !stores_to_local(node));
+    return node->op == IR_FAULT || node->op == IR_TERM ||
+           (ir_is_write(node) && !stores_to_local(node));
 }
 
 bool *ir_liveness(const struct ir_function *function)
 {
     ir_nodes roots = {0};
-    IR_EACH_DEEP(node, function->body)
+    IR_EACH_DEEP (node, function->body)
         if (has_effect(node))
             LIST_PUSH(function->arena, roots, node);
-    LIST_EACH(struct ir_node *, output, function->outputs)
+    LIST_EACH (struct ir_node *, output, function->outputs)
         LIST_PUSH(function->arena, roots, *output);
-    LIST_EACH(struct ir_node *, assumption, function->assumptions)
+    LIST_EACH (struct ir_node *, assumption, function->assumptions)
         LIST_PUSH(function->arena, roots, *assumption);
     return ir_slice(function, &roots);
 }
@@ -73,27 +74,29 @@ static bool follows(const struct ir_node *node, const bool *dependent)
         if (dependent[node->args[i]->id])
             return true;
     if (node->op == IR_LOOP) {
-        IR_EACH(inner, node)
+        IR_EACH (inner, node)
             if (inner->op == IR_EXIT && dependent[inner->id])
                 return true;
     }
-    return (node->pred && dependent[node->pred->id]) || (!ir_is_pure(node) && dependent[node->parent->id]);
+    return (node->pred && dependent[node->pred->id]) ||
+           (!ir_is_pure(node) && dependent[node->parent->id]);
 }
 
 void ir_add_dependents(const struct ir_function *function, bool *dependent)
 {
     for (bool grew = true; grew;) {
         grew = false;
-        IR_EACH_DEEP(node, function->body)
+        IR_EACH_DEEP (node, function->body)
             if (!dependent[node->id] && follows(node, dependent))
                 grew = dependent[node->id] = true;
     }
 }
 
-bool *ir_used_after(const struct ir_function *function, const struct ir_node *loop, const bool *live)
+bool *ir_used_after(const struct ir_function *function, const struct ir_node *loop,
+                    const bool *live)
 {
     bool *used = IR_TABLE(function, bool);
-    IR_EACH_DEEP(node, function->body) {
+    IR_EACH_DEEP (node, function->body) {
         if (!live[node->id] || ir_is_inside(node, loop))
             continue;
         for (uint32_t i = 0; i < node->arg_count; i++)
@@ -101,7 +104,7 @@ bool *ir_used_after(const struct ir_function *function, const struct ir_node *lo
         if (node->pred)
             used[node->pred->id] = true;
     }
-    LIST_EACH(struct ir_node *, output, function->outputs)
+    LIST_EACH (struct ir_node *, output, function->outputs)
         used[(*output)->id] = true;
     return used;
 }

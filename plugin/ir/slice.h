@@ -13,6 +13,7 @@ bool *ir_liveness(const struct ir_function *function);
 /* Adds every node whose value or execution follows from one that is marked; not through memory. */
 void ir_add_dependents(const struct ir_function *function, bool *dependent);
 /* Marks what the live nodes outside `loop`, and the outputs, use directly. */
-bool *ir_used_after(const struct ir_function *function, const struct ir_node *loop, const bool *live);
+bool *ir_used_after(const struct ir_function *function, const struct ir_node *loop,
+                    const bool *live);
 
 #endif

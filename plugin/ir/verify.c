@@ -1,7 +1,8 @@
 /* The rules that every pass may rely on. A function that breaks one is declined, not compiled. */
 #include "plugin/ir/ir.h"
 
-static bool is_defined(const struct ir_function *function, struct ir_node *const *seen, const struct ir_node *node)
+static bool is_defined(const struct ir_function *function, struct ir_node *const *seen,
+                       const struct ir_node *node)
 {
     return node && node->id < function->node_count && seen[node->id] == node;
 }
@@ -14,18 +15,34 @@ static bool types_agree(const struct ir_node *node)
         if (node->type == IR_PTR)
             return args[0]->type == IR_PTR && args[1]->type == IR_I64;
         /* fall through */
-    case IR_SUB: case IR_MUL: case IR_DIV: case IR_REM: case IR_MIN: case IR_MAX: case IR_AND: case IR_OR: case IR_XOR:
+    case IR_SUB:
+    case IR_MUL:
+    case IR_DIV:
+    case IR_REM:
+    case IR_MIN:
+    case IR_MAX:
+    case IR_AND:
+    case IR_OR:
+    case IR_XOR:
         return args[0]->type == node->type && args[1]->type == node->type;
-    case IR_EQ: case IR_LT: case IR_LE:
+    case IR_EQ:
+    case IR_LT:
+    case IR_LE:
         return args[0]->type == args[1]->type;
     case IR_SELECT:
-        return args[0]->type == IR_BOOL && args[1]->type == node->type && args[2]->type == node->type;
+        return args[0]->type == IR_BOOL && args[1]->type == node->type &&
+               args[2]->type == node->type;
     case IR_BITCAST:
         return ir_type_bytes(args[0]->type) == ir_type_bytes(node->type);
-    case IR_LOAD: case IR_STORE: case IR_ATOMIC: case IR_PEEK: case IR_CALL:
+    case IR_LOAD:
+    case IR_STORE:
+    case IR_ATOMIC:
+    case IR_PEEK:
+    case IR_CALL:
         return args[0]->type == IR_PTR;
     case IR_MU:
-        return args[0]->type == node->type && args[1] && args[1]->type == node->type && !ir_is_inside(args[0], node->parent);
+        return args[0]->type == node->type && args[1] && args[1]->type == node->type &&
+               !ir_is_inside(args[0], node->parent);
     case IR_LOOP:
         return !node->arg_count || (args[0]->type == IR_I64 && node->counter);
     case IR_TAKEN:
@@ -38,7 +55,7 @@ static bool types_agree(const struct ir_node *node)
 const char *ir_verify(const struct ir_function *function)
 {
     struct ir_node **seen = IR_TABLE(function, struct ir_node *);
-    IR_EACH_DEEP(node, function->body) {
+    IR_EACH_DEEP (node, function->body) {
         uint32_t early_args = node->op == IR_MU ? 1 : node->arg_count;
         for (uint32_t i = 0; i < early_args; i++)
             if (!is_defined(function, seen, node->args[i]))
@@ -49,10 +66,10 @@ const char *ir_verify(const struct ir_function *function)
             return arena_printf(function->arena, "%%%u has the wrong types", node->id);
         seen[node->id] = node;
     }
-    IR_EACH_DEEP(node, function->body)
+    IR_EACH_DEEP (node, function->body)
         if (node->op == IR_MU && !is_defined(function, seen, node->args[1]))
             return arena_printf(function->arena, "%%%u carries an unknown value", node->id);
-    LIST_EACH(struct ir_node *, output, function->outputs)
+    LIST_EACH (struct ir_node *, output, function->outputs)
         if (!is_defined(function, seen, *output))
             return "an output is unknown";
     return NULL;

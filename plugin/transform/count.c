@@ -24,7 +24,7 @@ static struct ir_node *mapped_value(struct trip_values *values, struct ir_node *
 
 static bool has_other_exit(const struct ir_node *loop, const struct ir_node *exit)
 {
-    IR_EACH(node, loop)
+    IR_EACH (node, loop)
         if (node->op == IR_EXIT && node != exit)
             return true;
     return false;
@@ -33,9 +33,10 @@ static bool has_other_exit(const struct ir_node *loop, const struct ir_node *exi
 static enum test_position position_of(const struct ir_rewriter *rw, const struct ir_node *exit)
 {
     bool may_load = !has_other_exit(exit->parent, exit), top = true, bottom = true, before = true;
-    IR_EACH(node, exit->parent) {
+    IR_EACH (node, exit->parent) {
         before &= node != exit;
-        if (!rw->live[node->id] || node == exit || ir_is_pure(node) || node->op == IR_MU || node->op == IR_LOCAL)
+        if (!rw->live[node->id] || node == exit || ir_is_pure(node) || node->op == IR_MU ||
+            node->op == IR_LOCAL)
             continue;
         top &= !before || node->op == IR_FAULT || (node->op == IR_LOAD && may_load);
         bottom &= before;
@@ -45,7 +46,7 @@ static enum test_position position_of(const struct ir_rewriter *rw, const struct
 
 static void require(struct ir_builder *b, const ir_nodes *conditions)
 {
-    LIST_EACH(struct ir_node *, condition, *conditions) {
+    LIST_EACH (struct ir_node *, condition, *conditions) {
         if ((*condition)->parent->parent)
             ir_fault_if(b, ir_not(b, *condition), GPULOOP_FAULT_TRAP);
         else if (!ir_is_const(*condition, 1))
@@ -58,11 +59,13 @@ static bool is_replaced(const struct ir_rewriter *rw, const struct ir_node *node
     return node->op == IR_MU && rw->live[node->id] && trip_is_induction(node, TRIP_PROVEN);
 }
 
-static void set_inductions(struct counter *s, const struct ir_node *loop, struct ir_node *iterations)
+static void set_inductions(struct counter *s, const struct ir_node *loop,
+                           struct ir_node *iterations)
 {
-    IR_EACH(node, loop)
+    IR_EACH (node, loop)
         if (is_replaced(&s->rw, node)) {
-            struct ir_node *value = s->rw.map[node->id] = trip_value_at(&s->values, node, iterations);
+            struct ir_node *value = s->rw.map[node->id] =
+                trip_value_at(&s->values, node, iterations);
             if (!value->name && value->op != IR_CONST)
                 value->name = node->name;
             s->changed = true;
@@ -70,7 +73,8 @@ static void set_inductions(struct counter *s, const struct ir_node *loop, struct
 }
 
 /* Copies a stretch of the body, without the MUs and the counter, which are set apart. */
-static void copy_statements(struct ir_rewriter *rw, struct ir_node *first, const struct ir_node *end)
+static void copy_statements(struct ir_rewriter *rw, struct ir_node *first,
+                            const struct ir_node *end)
 {
     for (struct ir_node *node = first; node != end; node = node->next)
         if (node->op != IR_MU && node->op != IR_COUNTER)
@@ -80,7 +84,7 @@ static void copy_statements(struct ir_rewriter *rw, struct ir_node *first, const
 static struct ir_node *left_early(struct ir_builder *b, const struct ir_node *loop)
 {
     struct ir_node *any = ir_const(b, IR_BOOL, 0);
-    IR_EACH(node, loop)
+    IR_EACH (node, loop)
         if (node->op == IR_EXIT)
             any = ir_truth(b, ir_either(b, any, ir_taken(b, node)));
     return any;
@@ -91,10 +95,11 @@ static struct ir_node **carry_out(struct ir_rewriter *rw, const struct ir_node *
 {
     const bool *used = ir_used_after(rw->from, loop, rw->live);
     struct ir_node **carriers = IR_TABLE(rw->from, struct ir_node *);
-    IR_EACH(mu, loop)
-        if (mu->op == IR_MU && rw->live[mu->id] && used[mu->args[1]->id] && ir_is_inside(mu->args[1], loop))
+    IR_EACH (mu, loop)
+        if (mu->op == IR_MU && rw->live[mu->id] && used[mu->args[1]->id] &&
+            ir_is_inside(mu->args[1], loop))
             carriers[mu->args[1]->id] = mu;
-    IR_EACH_DEEP(node, loop)
+    IR_EACH_DEEP (node, loop)
         if (used[node->id] && node->op != IR_EXIT && !carriers[node->id]) {
             carriers[node->id] = ir_mu(rw->to, ir_const(rw->to, node->type, 0), node->name);
             carriers[node->id]->args[1] = ir_mapped(rw, node);
@@ -102,38 +107,43 @@ static struct ir_node **carry_out(struct ir_rewriter *rw, const struct ir_node *
     return carriers;
 }
 
-static void use_carriers(struct ir_rewriter *rw, const struct ir_node *loop, struct ir_node **carriers, struct ir_node **inside, struct ir_node *early)
+static void use_carriers(struct ir_rewriter *rw, const struct ir_node *loop,
+                         struct ir_node **carriers, struct ir_node **inside, struct ir_node *early)
 {
     struct ir_node **after = IR_TABLE(rw->from, struct ir_node *);
-    IR_EACH_DEEP(node, loop) {
+    IR_EACH_DEEP (node, loop) {
         struct ir_node *carrier = carriers[node->id];
         if (carrier && inside[node->id])
-            after[node->id] = ir_select(rw->to, early, inside[node->id], carrier->parent == loop ? ir_mapped(rw, carrier) : carrier);
+            after[node->id] = ir_select(rw->to, early, inside[node->id],
+                                        carrier->parent == loop ? ir_mapped(rw, carrier) : carrier);
     }
-    IR_EACH_DEEP(node, loop)
+    IR_EACH_DEEP (node, loop)
         if (after[node->id])
             rw->map[node->id] = after[node->id];
 }
 
-static void emit_counted(struct counter *s, struct ir_node *loop, struct ir_node *count, const struct trip *trip, enum test_position position)
+static void emit_counted(struct counter *s, struct ir_node *loop, struct ir_node *count,
+                         const struct trip *trip, enum test_position position)
 {
     struct ir_rewriter *rw = &s->rw;
     struct ir_builder *b = rw->to;
-    struct ir_node *exit = trip ? trip->exit : NULL, *made = rw->map[loop->id] = ir_open_loop(b, loop, count);
+    struct ir_node *exit = trip ? trip->exit : NULL,
+                   *made = rw->map[loop->id] = ir_open_loop(b, loop, count);
     if (trip)
         made->counter->name = trip->mu->name;
     else
         rw->map[loop->counter->id] = made->counter;
-    IR_EACH(node, loop)
+    IR_EACH (node, loop)
         if (node->op == IR_MU && rw->live[node->id] && !is_replaced(rw, node))
             ir_copy(rw, node);
     set_inductions(s, loop, made->counter);
     copy_statements(rw, loop->first, exit);
     if (exit)
         copy_statements(rw, exit->next, NULL);
-    struct ir_node **carriers = position == AT_BOTTOM ? carry_out(rw, loop) : NULL, **inside = carriers ? IR_TABLE(rw->from, struct ir_node *) : NULL;
+    struct ir_node **carriers = position == AT_BOTTOM ? carry_out(rw, loop) : NULL,
+                   **inside = carriers ? IR_TABLE(rw->from, struct ir_node *) : NULL;
     if (carriers) {
-        IR_EACH_DEEP(node, loop)
+        IR_EACH_DEEP (node, loop)
             inside[node->id] = rw->map[node->id];
     }
     ir_copy_loop_end(rw, loop);
@@ -163,12 +173,15 @@ static bool count_node(struct ir_rewriter *rw, struct ir_node *node)
     }
     struct trip trip;
     ir_nodes conditions = {0};
-    enum test_position position = trip_match(node, TRIP_PROVEN, &trip) ? position_of(rw, trip.exit) : IN_MIDDLE;
-    struct ir_node *count = position == IN_MIDDLE ? NULL : trip_count(&s->values, &trip, &conditions);
+    enum test_position position =
+        trip_match(node, TRIP_PROVEN, &trip) ? position_of(rw, trip.exit) : IN_MIDDLE;
+    struct ir_node *count =
+        position == IN_MIDDLE ? NULL : trip_count(&s->values, &trip, &conditions);
     if (!count)
         return false;
     require(rw->to, &conditions);
-    emit_counted(s, node, ir_binary_const(rw->to, IR_ADD, count, position == AT_BOTTOM), &trip, position);
+    emit_counted(s, node, ir_binary_const(rw->to, IR_ADD, count, position == AT_BOTTOM), &trip,
+                 position);
     return s->changed = true;
 }
 

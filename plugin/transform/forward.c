@@ -17,7 +17,8 @@ struct forwarder {
     uint32_t count;
 };
 
-static bool are_apart(struct ir_node *x, enum ir_scalar x_type, struct ir_node *y, enum ir_scalar y_type)
+static bool are_apart(struct ir_node *x, enum ir_scalar x_type, struct ir_node *y,
+                      enum ir_scalar y_type)
 {
     int64_t from_x, from_y;
     struct ir_node *x_base = ir_base(x), *y_base = ir_base(y);
@@ -40,7 +41,8 @@ static void forget_overlapping(struct forwarder *s, const struct ir_node *write)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < s->count; i++)
-        if (are_apart(s->known[i].address, s->known[i].value->type, write->args[0], ir_access_type(write)))
+        if (are_apart(s->known[i].address, s->known[i].value->type, write->args[0],
+                      ir_access_type(write)))
             s->known[kept++] = s->known[i];
     s->count = kept;
 }
@@ -50,7 +52,8 @@ static struct ir_node *recall(struct forwarder *s, const struct ir_node *load)
     struct ir_builder *b = s->rw.to;
     for (uint32_t i = s->count; i-- > 0;) {
         const struct known *k = &s->known[i];
-        if (k->address == load->args[0] && k->loop == b->loop && k->value->type == load->type && ir_implies(b->pred, k->pred))
+        if (k->address == load->args[0] && k->loop == b->loop && k->value->type == load->type &&
+            ir_implies(b->pred, k->pred))
             return k->value;
     }
     return NULL;
@@ -58,19 +61,22 @@ static struct ir_node *recall(struct forwarder *s, const struct ir_node *load)
 
 static bool may_read(const struct ir_node *node, const struct ir_node *store)
 {
-    return ir_is_access(node) && node->op != IR_STORE && !are_apart(node->args[0], ir_access_type(node), store->args[0], ir_access_type(store));
+    return ir_is_access(node) && node->op != IR_STORE &&
+           !are_apart(node->args[0], ir_access_type(node), store->args[0], ir_access_type(store));
 }
 
 /* A loop in between may read other arrays: one that keeps an accumulator is never ALIASED. */
 static bool is_overwritten(const struct ir_rewriter *rw, const struct ir_node *store)
 {
     for (const struct ir_node *node = store->next; node && node->op != IR_EXIT; node = node->next) {
-        if (node->op == IR_STORE && node->args[0] == store->args[0] && ir_access_type(node) == ir_access_type(store) && ir_implies(store->pred, node->pred))
+        if (node->op == IR_STORE && node->args[0] == store->args[0] &&
+            ir_access_type(node) == ir_access_type(store) && ir_implies(store->pred, node->pred))
             return true;
         if (rw->live[node->id] && may_read(node, store))
             return false;
-        IR_EACH_DEEP(inner, node)
-            if (may_read(inner, store) && root_same(root_of(inner->args[0]), root_of(store->args[0])))
+        IR_EACH_DEEP (inner, node)
+            if (may_read(inner, store) &&
+                root_same(root_of(inner->args[0]), root_of(store->args[0])))
                 return false;
     }
     return false;

@@ -16,7 +16,7 @@ struct hoister {
 
 static bool is_stored_to(const struct ir_function *nest, const struct ir_node *address)
 {
-    IR_EACH_DEEP(node, nest->body)
+    IR_EACH_DEEP (node, nest->body)
         if (ir_is_write(node) && node->args[0] == address)
             return true;
     return false;
@@ -33,29 +33,37 @@ static bool makes_a_cell(const struct ir_function *nest, const struct ir_node *l
     bool is_field = ir_constant_base(address, &offset_bytes)->op != IR_ADD;
     if (!root_is_written(root_of(address), nest->body))
         return is_field || !ir_type_is_float(load->type);
-    /* A struct may hold both a bound and the array that is written, but then the bound comes first. */
-    IR_EACH_DEEP(node, nest->body)
+    /* A struct may hold both a bound and the array that is written, but then the bound comes first.
+     */
+    IR_EACH_DEEP (node, nest->body)
         if (node == load || (ir_is_write(node) && root_of(node->args[0]) == root_of(address)))
             return node == load && is_field && !ir_type_is_float(load->type);
     return false;
 }
 
 /* The invariant tests on the way to here, such as that an optional struct is there. */
-static struct ir_node *invariant_tests(struct ir_builder *b, struct ir_node *pred, const struct ir_node *loop)
+static struct ir_node *invariant_tests(struct ir_builder *b, struct ir_node *pred,
+                                       const struct ir_node *loop)
 {
     if (!pred)
         return loop->parent ? invariant_tests(b, loop->pred, loop->parent) : NULL;
-    struct ir_node *earlier = invariant_tests(b, ir_before_last(pred), loop), *test = ir_last_conjunct(pred);
+    struct ir_node *earlier = invariant_tests(b, ir_before_last(pred), loop),
+                   *test = ir_last_conjunct(pred);
     return test->parent->parent ? earlier : ir_both(b, earlier, test);
 }
 
-static struct ir_node *peek(struct ir_builder *b, const struct ir_node *load, struct ir_node *address)
+static struct ir_node *peek(struct ir_builder *b, const struct ir_node *load,
+                            struct ir_node *address)
 {
-    IR_EACH(known, b->function->body)
-        if (known->op == IR_PEEK && known->args[0] == address && known->type == load->type && ir_is_const(known->args[1], 1))
+    IR_EACH (known, b->function->body)
+        if (known->op == IR_PEEK && known->args[0] == address && known->type == load->type &&
+            ir_is_const(known->args[1], 1))
             return known;
     struct ir_node *args[] = {address, ir_truth(b, invariant_tests(b, b->pred, b->loop))};
-    return ir_emit(b, &(struct ir_node){.op = IR_PEEK, .type = load->type, .arg_count = 2, .args = args, .name = load->name});
+    return ir_emit(
+        b,
+        &(struct ir_node){
+            .op = IR_PEEK, .type = load->type, .arg_count = 2, .args = args, .name = load->name});
 }
 
 static bool leaves_its_loop(const struct ir_node *load)

@@ -17,8 +17,9 @@ struct inliner {
 
 static bool calls_itself(const struct ir_function *function)
 {
-    IR_EACH_DEEP(node, function->body)
-        if (node->op == IR_CALL && node->args[0]->op == IR_SYMBOL && node->args[0]->symbol->function == function)
+    IR_EACH_DEEP (node, function->body)
+        if (node->op == IR_CALL && node->args[0]->op == IR_SYMBOL &&
+            node->args[0]->symbol->function == function)
             return true;
     return false;
 }
@@ -49,7 +50,8 @@ static bool inline_node(struct ir_rewriter *rw, struct ir_node *node)
         args[i - 1] = ir_convert(rw->to, callee->inputs.items[i - 1], ir_mapped(rw, node->args[i]));
     if (s->unfolds_recursion && transform_recursion(rw->to, callee, args, &rw->map[node->id]))
         return true;
-    struct inliner frame = {ir_rewriter(callee, rw->to, inline_node), s, args, s->unfolds_recursion};
+    struct inliner frame = {ir_rewriter(callee, rw->to, inline_node), s, args,
+                            s->unfolds_recursion};
     ir_rewrite_nodes(&frame.rw, callee->body->first, NULL);
     if (node->type != IR_VOID)
         rw->map[node->id] = ir_mapped(&frame.rw, callee->outputs.items[0]);
@@ -60,7 +62,8 @@ static struct ir_function *inline_calls(struct ir_function *function, bool unfol
 {
     if (!ir_contains(function->body, IR_CALL))
         return function;
-    struct inliner s = {ir_rewriter_new(function, false, inline_node), NULL, NULL, unfolds_recursion};
+    struct inliner s = {ir_rewriter_new(function, false, inline_node), NULL, NULL,
+                        unfolds_recursion};
     return ir_rewrite(&s.rw);
 }
 

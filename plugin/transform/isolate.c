@@ -10,16 +10,19 @@ struct isolator {
 
 static bool is_recomputed(const struct ir_node *node)
 {
-    bool arithmetic = node->op == IR_ADD || node->op == IR_SUB || node->op == IR_MUL || node->op == IR_CONVERT ||
+    bool arithmetic = node->op == IR_ADD || node->op == IR_SUB || node->op == IR_MUL ||
+                      node->op == IR_CONVERT ||
                       (node->op == IR_DIV && ir_is_pure(node) && node->args[1]->op == IR_CONST);
-    return arithmetic && !ir_type_is_float(node->type) && !ir_type_is_float(node->args[0]->type) && node->args[0]->type != IR_BOOL;
+    return arithmetic && !ir_type_is_float(node->type) && !ir_type_is_float(node->args[0]->type) &&
+           node->args[0]->type != IR_BOOL;
 }
 
 static void import(struct isolator *s, struct ir_node *node, uint32_t depth)
 {
     if (s->rw.map[node->id])
         return;
-    if (node->op == IR_CONST || node->op == IR_UNDEF || node->op == IR_SYMBOL || (depth && is_recomputed(node))) {
+    if (node->op == IR_CONST || node->op == IR_UNDEF || node->op == IR_SYMBOL ||
+        (depth && is_recomputed(node))) {
         for (uint32_t i = 0; i < node->arg_count; i++)
             import(s, node->args[i], depth - 1);
         ir_copy(&s->rw, node);
@@ -39,9 +42,10 @@ static void add_output(struct isolator *s, struct ir_node *node)
 
 struct isolated transform_isolate(const struct ir_function *host, struct ir_node *loop)
 {
-    struct isolator s = {.rw = ir_rewriter(host, ir_builder_new(host->arena, host->name, false), NULL)};
+    struct isolator s = {
+        .rw = ir_rewriter(host, ir_builder_new(host->arena, host->name, false), NULL)};
     s.result.function = s.rw.to->function;
-    IR_EACH_DEEP(node, loop)
+    IR_EACH_DEEP (node, loop)
         for (uint32_t i = 0; i <= node->arg_count && s.rw.live[node->id]; i++) {
             struct ir_node *used = i < node->arg_count ? node->args[i] : node->pred;
             if (used && !ir_is_inside(used, loop))
@@ -50,7 +54,7 @@ struct isolated transform_isolate(const struct ir_function *host, struct ir_node
     ir_copy(&s.rw, loop);
 
     const bool *used = ir_used_after(host, loop, s.rw.live);
-    IR_EACH_DEEP(node, host->body) {
+    IR_EACH_DEEP (node, host->body) {
         if (node->op == IR_TAKEN && node->args[0]->parent == loop && s.rw.live[node->id]) {
             ir_copy(&s.rw, node);
             add_output(&s, node);
@@ -63,7 +67,7 @@ struct isolated transform_isolate(const struct ir_function *host, struct ir_node
 
 struct ir_node *transform_top_loop(const struct ir_function *function)
 {
-    IR_EACH(node, function->body)
+    IR_EACH (node, function->body)
         if (node->op == IR_LOOP)
             return node;
     return NULL;

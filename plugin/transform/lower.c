@@ -19,7 +19,8 @@ static void trap_if(struct ir_builder *b, struct ir_node *condition)
     ir_fault_if(b, condition, GPULOOP_FAULT_TRAP);
 }
 
-static struct ir_node *lower_division(struct ir_builder *b, enum ir_op op, struct ir_node *x, struct ir_node *y)
+static struct ir_node *lower_division(struct ir_builder *b, enum ir_op op, struct ir_node *x,
+                                      struct ir_node *y)
 {
     trap_if(b, ir_binary_const(b, IR_EQ, y, 0));
     if (ir_type_is_signed(x->type)) {
@@ -33,8 +34,10 @@ static struct ir_node *lower_division(struct ir_builder *b, enum ir_op op, struc
 static void trap_unless_fits(struct ir_builder *b, enum ir_scalar type, struct ir_node *x)
 {
     double above = type == IR_U64 ? 0x1p64 : (double)ir_type_max(type) + 1;
-    struct ir_node *high_enough = ir_binary(b, IR_LT, ir_float(b, x->type, (double)ir_type_min(type) - 1), x);
-    trap_if(b, ir_not(b, ir_both(b, high_enough, ir_binary(b, IR_LT, x, ir_float(b, x->type, above)))));
+    struct ir_node *high_enough =
+        ir_binary(b, IR_LT, ir_float(b, x->type, (double)ir_type_min(type) - 1), x);
+    trap_if(
+        b, ir_not(b, ir_both(b, high_enough, ir_binary(b, IR_LT, x, ir_float(b, x->type, above)))));
 }
 
 static bool is_never_negative(const struct ir_node *x, uint32_t depth)
@@ -43,29 +46,43 @@ static bool is_never_negative(const struct ir_node *x, uint32_t depth)
         return ir_float_value(x) >= 0;
     if (x->op == IR_ABS || (x->op == IR_MUL && x->args[0] == x->args[1]))
         return true;
-    bool keeps_sign = x->op == IR_ADD || x->op == IR_MUL || (x->op == IR_CONVERT && ir_type_is_float(x->args[0]->type));
-    return depth && keeps_sign && is_never_negative(x->args[0], depth - 1) && is_never_negative(x->args[x->arg_count - 1], depth - 1);
+    bool keeps_sign = x->op == IR_ADD || x->op == IR_MUL ||
+                      (x->op == IR_CONVERT && ir_type_is_float(x->args[0]->type));
+    return depth && keeps_sign && is_never_negative(x->args[0], depth - 1) &&
+           is_never_negative(x->args[x->arg_count - 1], depth - 1);
 }
 
-static void check_result(struct ir_builder *b, const struct ir_node *call, struct ir_node **args, struct ir_node *result)
+static struct ir_node *is_finite(struct ir_builder *b, struct ir_node *x)
+{
+    struct ir_node *size = ir_unary(b, IR_ABS, x->type, x);
+    return ir_binary(b, IR_LE, size, ir_float(b, x->type, x->type == IR_F32 ? FLT_MAX : DBL_MAX));
+}
+
+static void check_result(struct ir_builder *b, const struct ir_node *call, struct ir_node **args,
+                         struct ir_node *result)
 {
     enum math_hazard hazard = call->args[0]->symbol->math->hazard;
     enum ir_scalar type = args[0]->type;
     bool sets_errno = call->effect == IR_EFFECT_ERRNO;
-    if (hazard == MATH_NEGATIVE_ARGUMENT && sets_errno && !is_never_negative(args[0], MAX_CONDITION_DEPTH)) {
+    if (hazard == MATH_NEGATIVE_ARGUMENT && sets_errno &&
+        !is_never_negative(args[0], MAX_CONDITION_DEPTH)) {
         trap_if(b, ir_binary(b, IR_LT, args[0], ir_float(b, type, 0)));
     } else if ((hazard == MATH_NOT_FINITE || hazard == MATH_NOT_NORMAL) && sets_errno) {
-        struct ir_node *size = ir_unary(b, IR_ABS, type, result);
-        trap_if(b, ir_not(b, ir_binary(b, IR_LE, size, ir_float(b, type, type == IR_F32 ? FLT_MAX : DBL_MAX))));
+        trap_if(b, ir_not(b, is_finite(b, result)));
         if (hazard == MATH_NOT_NORMAL) {
-            /* A zero argument gives an exact zero, which is no underflow. */
+            /* A zero or infinite argument gives an exact zero, which is no underflow. */
             struct ir_node *vanished = ir_binary_const(b, IR_EQ, result, 0);
-            ir_fault_if(b, ir_both(b, vanished, ir_not(b, ir_binary_const(b, IR_EQ, args[0], 0))), GPULOOP_FAULT_UNDERFLOW);
+            vanished = ir_both(b, vanished, ir_not(b, ir_binary_const(b, IR_EQ, args[0], 0)));
+            for (uint32_t i = 0; i + 1 < call->arg_count && args[i]->type == type; i++)
+                vanished = ir_both(b, vanished, is_finite(b, args[i]));
+            ir_fault_if(b, vanished, GPULOOP_FAULT_UNDERFLOW);
         }
     } else if (hazard == MATH_OPPOSITE_ZEROS) {
         enum ir_scalar bits = ir_integer_type(ir_type_bytes(type), false);
-        struct ir_node *equal = ir_binary(b, IR_EQ, args[0], args[1]), *first = ir_reinterpret(b, bits, args[0]);
-        struct ir_node *differ = ir_not(b, ir_binary(b, IR_EQ, first, ir_reinterpret(b, bits, args[1])));
+        struct ir_node *equal = ir_binary(b, IR_EQ, args[0], args[1]),
+                       *first = ir_reinterpret(b, bits, args[0]);
+        struct ir_node *differ =
+            ir_not(b, ir_binary(b, IR_EQ, first, ir_reinterpret(b, bits, args[1])));
         struct ir_node *fault = ir_fault_if(b, ir_both(b, equal, differ), GPULOOP_FAULT_TRAP);
         if (fault)
             fault->part = IR_ZERO_TEST;
@@ -83,7 +100,12 @@ static struct ir_node *lower_math(struct lowering *s, struct ir_node *call)
     struct ir_node *args[3];
     for (uint32_t i = 1; i < call->arg_count; i++)
         args[i - 1] = ir_mapped(&s->rw, call->args[i]);
-    struct ir_node *result = ir_emit(b, &(struct ir_node){.op = IR_MATH, .type = call->type, .arg_count = call->arg_count - 1, .args = args, .symbol = function, .name = call->name});
+    struct ir_node *result = ir_emit(b, &(struct ir_node){.op = IR_MATH,
+                                                          .type = call->type,
+                                                          .arg_count = call->arg_count - 1,
+                                                          .args = args,
+                                                          .symbol = function,
+                                                          .name = call->name});
     if (function->math->hazard != MATH_OPPOSITE_ZEROS || s->fp != GPULOOP_FP_FAST)
         check_result(b, call, args, result);
     return result;
@@ -91,7 +113,8 @@ static struct ir_node *lower_math(struct lowering *s, struct ir_node *call)
 
 static bool looks_at_data(const struct ir_node *node, uint32_t depth)
 {
-    if (node->op == IR_LOAD || ir_type_is_float(node->type) || !depth || (node->op == IR_MU && node->parent->depth > 1))
+    if (node->op == IR_LOAD || ir_type_is_float(node->type) || !depth ||
+        (node->op == IR_MU && node->parent->depth > 1))
         return true;
     for (uint32_t i = 0; i < node->arg_count && node->op != IR_MU; i++)
         if (looks_at_data(node->args[i], depth - 1))
@@ -104,7 +127,7 @@ static bool may_be_skipped(const struct ir_builder *b)
 {
     struct ir_node *pred = b->pred;
     for (const struct ir_node *loop = b->loop; loop; pred = loop->pred, loop = loop->parent)
-        IR_EACH_CONJUNCT(condition, pred)
+        IR_EACH_CONJUNCT (condition, pred)
             if (!condition->parent->parent || looks_at_data(condition, MAX_CONDITION_DEPTH))
                 return true;
     return false;
@@ -112,7 +135,7 @@ static bool may_be_skipped(const struct ir_builder *b)
 
 static bool is_used(const struct ir_rewriter *rw, const struct ir_node *value)
 {
-    IR_EACH_DEEP(node, rw->from->body)
+    IR_EACH_DEEP (node, rw->from->body)
         for (uint32_t i = 0; i < node->arg_count; i++)
             if (node->args[i] == value)
                 return true;
@@ -121,11 +144,13 @@ static bool is_used(const struct ir_rewriter *rw, const struct ir_node *value)
 
 static struct ir_node *lower_call(struct lowering *s, struct ir_node *call)
 {
-    const struct math_function *math = call->args[0]->op == IR_SYMBOL ? call->args[0]->symbol->math : NULL;
+    const struct math_function *math =
+        call->args[0]->op == IR_SYMBOL ? call->args[0]->symbol->math : NULL;
     if (math && call->effect != IR_EFFECT_ANY && (math->exact || s->fp != GPULOOP_FP_EXACT))
         return lower_math(s, call);
     bool is_deep_recursion = ir_callee(call) && s->rw.to->pred;
-    if (!is_deep_recursion && (math || is_used(&s->rw, call) || !may_be_skipped(s->rw.to)) && !s->obstacle)
+    if (!is_deep_recursion && (math || is_used(&s->rw, call) || !may_be_skipped(s->rw.to)) &&
+        !s->obstacle)
         s->obstacle = obstacle_of_call(s->rw.from->arena, call);
     trap_if(s->rw.to, NULL);
     return ir_undef(s->rw.to, call->type);
@@ -143,18 +168,22 @@ static bool lower_node(struct ir_rewriter *rw, struct ir_node *node)
     } else if ((node->op == IR_DIV || node->op == IR_REM) && !ir_is_pure(node)) {
         rw->map[node->id] = lower_division(b, node->op, x, ir_mapped(rw, node->args[1]));
     } else {
-        if (node->op == IR_CONVERT && ir_type_is_float(node->args[0]->type) && !ir_type_is_float(node->type))
+        if (node->op == IR_CONVERT && ir_type_is_float(node->args[0]->type) &&
+            !ir_type_is_float(node->type))
             trap_unless_fits(b, node->type, x);
         return false;
     }
     return true;
 }
 
-struct ir_function *transform_lower(struct ir_function *nest, enum gpuloop_fp fp, bool *opaque, const char **obstacle)
+struct ir_function *transform_lower(struct ir_function *nest, enum gpuloop_fp fp, bool *opaque,
+                                    const char **obstacle)
 {
     *opaque = false;
-    IR_EACH_DEEP(node, nest->body)
-        *opaque |= node->op == IR_CALL && (node->effect == IR_EFFECT_ANY || node->effect == IR_EFFECT_OUTPUT || node->effect == IR_EFFECT_READ);
+    IR_EACH_DEEP (node, nest->body)
+        *opaque |= node->op == IR_CALL &&
+                   (node->effect == IR_EFFECT_ANY || node->effect == IR_EFFECT_OUTPUT ||
+                    node->effect == IR_EFFECT_READ);
     struct lowering s = {ir_rewriter_new(nest, true, lower_node), fp, NULL};
     struct ir_function *lowered = ir_rewrite(&s.rw);
     *obstacle = s.obstacle;

@@ -43,19 +43,26 @@ static void start_iteration(struct privatiser *s)
     for (uint64_t i = 0; i < word_count(s); i++)
         ir_store(b, word_at(s, i), ir_const(b, IR_U64, 0));
     for (const struct ir_node *loop = b->loop; loop->parent; loop = loop->parent)
-        s->is_last = ir_both(b, s->is_last, ir_binary(b, IR_EQ, ir_binary_const(b, IR_ADD, loop->counter, 1), ir_loop_count(loop)));
+        s->is_last = ir_both(
+            b, s->is_last,
+            ir_binary(b, IR_EQ, ir_binary_const(b, IR_ADD, loop->counter, 1), ir_loop_count(loop)));
 }
 
 static void end_iteration(struct privatiser *s)
 {
     struct ir_builder *b = s->rw.to;
-    for (uint64_t i = 0, left = s->size_bytes / s->element_bytes; s->checks_all_written && i < word_count(s); i++, left -= BITS_PER_WORD) {
+    for (uint64_t i = 0, left = s->size_bytes / s->element_bytes;
+         s->checks_all_written && i < word_count(s); i++, left -= BITS_PER_WORD) {
         uint64_t all = left >= BITS_PER_WORD ? UINT64_MAX : ((uint64_t)1 << left) - 1;
-        ir_fault_if(b, ir_not(b, ir_binary_const(b, IR_EQ, ir_load(b, IR_U64, word_at(s, i)), (int64_t)all)), GPULOOP_FAULT_TRAP);
+        ir_fault_if(
+            b,
+            ir_not(b, ir_binary_const(b, IR_EQ, ir_load(b, IR_U64, word_at(s, i)), (int64_t)all)),
+            GPULOOP_FAULT_TRAP);
     }
 }
 
-static struct ir_node *offset_from_root(struct ir_builder *b, struct ir_node *address, struct ir_node *root)
+static struct ir_node *offset_from_root(struct ir_builder *b, struct ir_node *address,
+                                        struct ir_node *root)
 {
     if (address == root)
         return ir_const(b, IR_I64, 0);
@@ -68,16 +75,24 @@ static struct ir_node *offset_from_root(struct ir_builder *b, struct ir_node *ad
 static void access_copy(struct privatiser *s, struct ir_node *access)
 {
     struct ir_builder *b = s->rw.to;
-    struct ir_node *real = ir_mapped(&s->rw, access->args[0]), *offset = offset_from_root(b, real, ir_mapped(&s->rw, s->root));
+    struct ir_node *real = ir_mapped(&s->rw, access->args[0]),
+                   *offset = offset_from_root(b, real, ir_mapped(&s->rw, s->root));
     struct ir_node *unsigned_offset = ir_convert(b, IR_U64, offset);
-    ir_fault_if(b, ir_not(b, ir_binary_const(b, IR_LT, unsigned_offset, (int64_t)s->size_bytes)), GPULOOP_FAULT_TRAP);
-    struct ir_node *element = ir_binary_const(b, IR_DIV, unsigned_offset, (int64_t)s->element_bytes);
-    struct ir_node *word_offset = ir_binary_const(b, IR_MUL, ir_binary_const(b, IR_DIV, element, BITS_PER_WORD), 8);
-    struct ir_node *word = word_count(s) == 1 ? s->written : ir_binary(b, IR_ADD, s->written, ir_convert(b, IR_I64, word_offset));
-    struct ir_node *bit = ir_binary(b, IR_SHL, ir_const(b, IR_U64, 1), ir_binary_const(b, IR_REM, element, BITS_PER_WORD));
+    ir_fault_if(b, ir_not(b, ir_binary_const(b, IR_LT, unsigned_offset, (int64_t)s->size_bytes)),
+                GPULOOP_FAULT_TRAP);
+    struct ir_node *element =
+        ir_binary_const(b, IR_DIV, unsigned_offset, (int64_t)s->element_bytes);
+    struct ir_node *word_offset =
+        ir_binary_const(b, IR_MUL, ir_binary_const(b, IR_DIV, element, BITS_PER_WORD), 8);
+    struct ir_node *word =
+        word_count(s) == 1 ? s->written
+                           : ir_binary(b, IR_ADD, s->written, ir_convert(b, IR_I64, word_offset));
+    struct ir_node *bit = ir_binary(b, IR_SHL, ir_const(b, IR_U64, 1),
+                                    ir_binary_const(b, IR_REM, element, BITS_PER_WORD));
     struct ir_node *bits = ir_load(b, IR_U64, word), *at = ir_binary(b, IR_ADD, s->copy, offset);
     if (access->op == IR_LOAD) {
-        ir_fault_if(b, ir_binary_const(b, IR_EQ, ir_binary(b, IR_AND, bits, bit), 0), GPULOOP_FAULT_TRAP);
+        ir_fault_if(b, ir_binary_const(b, IR_EQ, ir_binary(b, IR_AND, bits, bit), 0),
+                    GPULOOP_FAULT_TRAP);
         s->rw.map[access->id] = ir_load(b, access->type, at);
         return;
     }
@@ -105,12 +120,14 @@ static bool privatise_node(struct ir_rewriter *rw, struct ir_node *node)
 }
 
 /* What depends on the counters of `home` and the loops around it, and perhaps on data. */
-static bool *varying_with(const struct ir_function *nest, const struct ir_node *home, bool with_data)
+static bool *varying_with(const struct ir_function *nest, const struct ir_node *home,
+                          bool with_data)
 {
     bool *varies = IR_TABLE(nest, bool);
-    IR_EACH_DEEP(node, nest->body) {
+    IR_EACH_DEEP (node, nest->body) {
         bool is_around = node->parent == home || ir_is_inside(home, node->parent);
-        varies[node->id] = (with_data && node->op == IR_LOAD) || (is_around && (node->op == IR_COUNTER || node->op == IR_MU));
+        varies[node->id] = (with_data && node->op == IR_LOAD) ||
+                           (is_around && (node->op == IR_COUNTER || node->op == IR_MU));
     }
     ir_add_dependents(nest, varies);
     return varies;
@@ -118,12 +135,14 @@ static bool *varying_with(const struct ir_function *nest, const struct ir_node *
 
 static bool can_be_home(const struct privatiser *s, const struct ir_node *loop)
 {
-    if (loop->op != IR_LOOP || loop->pred || !ir_loop_count(loop) || ir_loop_count(loop)->parent->parent)
+    if (loop->op != IR_LOOP || loop->pred || !ir_loop_count(loop) ||
+        ir_loop_count(loop)->parent->parent)
         return false;
     const bool *varies = varying_with(s->rw.from, loop, false);
     bool is_indexed = false;
-    IR_EACH_DEEP(node, s->rw.from->body) {
-        if ((node->op == IR_EXIT && node->parent == loop) || (reaches(s, node) && !ir_is_inside(node, loop)))
+    IR_EACH_DEEP (node, s->rw.from->body) {
+        if ((node->op == IR_EXIT && node->parent == loop) ||
+            (reaches(s, node) && !ir_is_inside(node, loop)))
             return false;
         is_indexed |= reaches(s, node) && varies[node->args[0]->id];
     }
@@ -133,13 +152,14 @@ static bool can_be_home(const struct privatiser *s, const struct ir_node *loop)
 
 static bool has_serial_part(const struct ir_node *home)
 {
-    IR_EACH_DEEP(node, home)
+    IR_EACH_DEEP (node, home)
         if (node->op == IR_MU && node->parent != home)
             return true;
     return false;
 }
 
-static bool is_affinely_indexed(const struct ir_node *node, const struct ir_node *loop, uint32_t depth)
+static bool is_affinely_indexed(const struct ir_node *node, const struct ir_node *loop,
+                                uint32_t depth)
 {
     if (node == loop->counter)
         return true;
@@ -150,9 +170,11 @@ static bool is_affinely_indexed(const struct ir_node *node, const struct ir_node
 }
 
 /* In `count[x]++` the old contents plainly matter. Otherwise the kernel will tell. */
-static bool reads_old_contents(const struct privatiser *s, const struct ir_node *access, const struct ir_node *first_store)
+static bool reads_old_contents(const struct privatiser *s, const struct ir_node *access,
+                               const struct ir_node *first_store)
 {
-    return access->id < first_store->id && (access->op != IR_LOAD || !s->root->object_bytes || access->args[0] == first_store->args[0]);
+    return access->id < first_store->id && (access->op != IR_LOAD || !s->root->object_bytes ||
+                                            access->args[0] == first_store->args[0]);
 }
 
 static bool plan_copy(struct privatiser *s, const struct ir_node *first)
@@ -161,29 +183,34 @@ static bool plan_copy(struct privatiser *s, const struct ir_node *first)
     bool is_read = false;
     s->element_bytes = ir_type_bytes(ir_access_type(first));
     s->size_bytes = s->root->object_bytes ? s->root->object_bytes : MAX_PRIVATE_BYTES;
-    IR_EACH_DEEP(node, top) {
-        if (reaches(s, node) && (reads_old_contents(s, node, first) || node->op == IR_ATOMIC || ir_type_bytes(ir_access_type(node)) != s->element_bytes ||
+    IR_EACH_DEEP (node, top) {
+        if (reaches(s, node) && (reads_old_contents(s, node, first) || node->op == IR_ATOMIC ||
+                                 ir_type_bytes(ir_access_type(node)) != s->element_bytes ||
                                  is_affinely_indexed(node->args[0], top, 12)))
             return false;
         is_read |= reaches(s, node) && node->op == IR_LOAD;
     }
-    if (!is_read || s->size_bytes > MAX_PRIVATE_BYTES || s->size_bytes % s->element_bytes || !can_be_home(s, top))
+    if (!is_read || s->size_bytes > MAX_PRIVATE_BYTES || s->size_bytes % s->element_bytes ||
+        !can_be_home(s, top))
         return false;
     s->home = top;
-    IR_EACH_DEEP(node, top)
+    IR_EACH_DEEP (node, top)
         if (node->parent == s->home && can_be_home(s, node))
             s->home = node;
     const bool *varies = varying_with(s->rw.from, s->home, true);
-    IR_EACH_DEEP(node, s->home)
+    IR_EACH_DEEP (node, s->home)
         if (reaches(s, node) && node->op == IR_STORE)
-            s->checks_all_written |= varies[node->args[0]->id] || (node->pred && varies[node->pred->id]) || varies[node->parent->id];
+            s->checks_all_written |= varies[node->args[0]->id] ||
+                                     (node->pred && varies[node->pred->id]) ||
+                                     varies[node->parent->id];
     /* Of unknown size it may be a whole row, better left to a host loop around parallel ones. */
-    return s->root->object_bytes || (!s->checks_all_written && (s->home != top || has_serial_part(top)));
+    return s->root->object_bytes ||
+           (!s->checks_all_written && (s->home != top || has_serial_part(top)));
 }
 
 struct ir_function *transform_privatise(struct ir_function *nest)
 {
-    IR_EACH_DEEP(node, nest->body) {
+    IR_EACH_DEEP (node, nest->body) {
         if (node->op != IR_STORE || node->imm == IR_LAST_ONLY || !node->parent->parent)
             continue;
         struct privatiser s = {.rw.from = nest, .root = root_of(node->args[0])};

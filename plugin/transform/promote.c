@@ -15,7 +15,8 @@ struct cell {
     struct ir_node *base;
     int64_t offset_bytes;
     enum ir_scalar type;
-    /* The loop across which it is kept, loaded before and stored after; null for part of a LOCAL. */
+    /* The loop across which it is kept, loaded before and stored after; null for part of a LOCAL.
+     */
     struct ir_node *scope;
     struct ir_node *access; /* one that every other's predicate implies */
     bool is_certain;        /* the iteration reaches it even if `scope` has no trips */
@@ -45,20 +46,24 @@ static struct ir_node *when_entered(struct promoter *s, const struct cell *cell)
     struct ir_builder *b = s->rw.to;
     if (cell->is_certain)
         return b->pred;
-    struct ir_node *has_trips = ir_binary(b, IR_LT, ir_const(b, IR_I64, 0), ir_mapped(&s->rw, ir_loop_count(cell->scope)));
+    struct ir_node *has_trips =
+        ir_binary(b, IR_LT, ir_const(b, IR_I64, 0), ir_mapped(&s->rw, ir_loop_count(cell->scope)));
     return ir_both(b, ir_both(b, b->pred, has_trips), ir_mapped(&s->rw, cell->access->pred));
 }
 
 static void load_cell(struct promoter *s, struct cell *cell)
 {
     struct ir_builder *b = s->rw.to;
-    struct ir_node *outer = b->pred, *args[] = {ir_mapped(&s->rw, cell->access->args[0]), ir_truth(b, NULL)};
+    struct ir_node *outer = b->pred,
+                   *args[] = {ir_mapped(&s->rw, cell->access->args[0]), ir_truth(b, NULL)};
     if (b->loop->parent) {
         b->pred = when_entered(s, cell);
         cell->value = ir_load(b, cell->type, args[0]);
         cell->value->part = cell->access->part;
     } else {
-        cell->value = ir_emit(b, &(struct ir_node){.op = IR_PEEK, .type = cell->type, .imm = 1, .arg_count = 2, .args = args});
+        cell->value = ir_emit(
+            b, &(struct ir_node){
+                   .op = IR_PEEK, .type = cell->type, .imm = 1, .arg_count = 2, .args = args});
     }
     cell->initial = cell->value;
     b->pred = outer;
@@ -69,7 +74,8 @@ static void store_cell(struct promoter *s, const struct cell *cell)
 {
     struct ir_builder *b = s->rw.to;
     struct ir_node *outer = b->pred, *before = ir_to_slot(b, cell->initial);
-    b->pred = b->loop->parent ? when_entered(s, cell) : ir_not(b, ir_binary(b, IR_EQ, before, ir_to_slot(b, cell->value)));
+    b->pred = b->loop->parent ? when_entered(s, cell)
+                              : ir_not(b, ir_binary(b, IR_EQ, before, ir_to_slot(b, cell->value)));
     ir_store(b, ir_mapped(&s->rw, cell->access->args[0]), cell->value)->part = cell->access->part;
     b->pred = outer;
 }
@@ -90,12 +96,12 @@ static struct ir_node *current(struct ir_builder *b, const struct cell *cell)
 static struct carried cells_carried_by(const struct promoter *s, const struct ir_node *loop)
 {
     struct carried carried = {0};
-    IR_EACH_DEEP(node, loop) {
+    IR_EACH_DEEP (node, loop) {
         struct cell *cell = node->op == IR_STORE ? s->cell_of[node->id] : NULL;
         if (!cell || ir_is_inside(cell->scope ? cell->scope : cell->base, loop))
             continue;
         bool is_new = true;
-        LIST_EACH(struct cell *, known, carried.cells)
+        LIST_EACH (struct cell *, known, carried.cells)
             is_new &= *known != cell;
         if (is_new)
             LIST_PUSH(s->rw.from->arena, carried.cells, cell);
@@ -108,8 +114,10 @@ static void promote_loop(struct promoter *s, struct ir_node *loop)
     struct ir_builder *b = s->rw.to;
     struct carried carried = cells_carried_by(s, loop), *outer = s->carried;
     struct cell **cells = carried.cells.items;
-    struct ir_node **before = ARENA_NEW(b->function->arena, struct ir_node *, 2 * (size_t)carried.cells.count), **mus = before + carried.cells.count;
-    LIST_EACH(struct cell *, cell, s->cells)
+    struct ir_node **before = ARENA_NEW(b->function->arena, struct ir_node *,
+                                        2 * (size_t)carried.cells.count),
+                   **mus = before + carried.cells.count;
+    LIST_EACH (struct cell *, cell, s->cells)
         if ((*cell)->scope == loop)
             load_cell(s, *cell);
     for (uint32_t i = 0; i < carried.cells.count; i++) {
@@ -128,12 +136,12 @@ static void promote_loop(struct promoter *s, struct ir_node *loop)
 
     for (uint32_t i = 0; i < carried.cells.count; i++) {
         struct ir_node *after = ir_loop_count(loop) ? mus[i] : ir_undef(b, cells[i]->type);
-        LIST_EACH(struct departure, way, carried.departures)
+        LIST_EACH (struct departure, way, carried.departures)
             after = ir_select(b, ir_taken(b, way->exit), way->values[i], after);
         cells[i]->value = before[i];
         assign(b, cells[i], after);
     }
-    LIST_EACH(struct cell *, cell, s->cells)
+    LIST_EACH (struct cell *, cell, s->cells)
         if ((*cell)->scope == loop)
             store_cell(s, *cell);
 }
@@ -167,7 +175,8 @@ static bool promote_node(struct ir_rewriter *rw, struct ir_node *node)
 
 static struct promoter promoter_new(const struct ir_function *function, bool hoists)
 {
-    return (struct promoter){.rw = ir_rewriter_new(function, hoists, promote_node), .cell_of = IR_TABLE(function, struct cell *)};
+    return (struct promoter){.rw = ir_rewriter_new(function, hoists, promote_node),
+                             .cell_of = IR_TABLE(function, struct cell *)};
 }
 
 /* Finds or adds the cell of `access`; null if it overlaps part of another. */
@@ -176,9 +185,11 @@ static struct cell *cell_for(struct promoter *s, struct ir_node *access, struct 
     struct cell wanted = {.type = ir_access_type(access), .scope = scope, .access = access};
     wanted.base = ir_constant_base(access->args[0], &wanted.offset_bytes);
     int64_t size = ir_type_bytes(wanted.type);
-    LIST_EACH(struct cell *, known, s->cells) {
-        int64_t apart = wanted.offset_bytes - (*known)->offset_bytes, known_size = ir_type_bytes((*known)->type);
-        if ((*known)->base == wanted.base && (*known)->scope == scope && apart < known_size && -apart < size)
+    LIST_EACH (struct cell *, known, s->cells) {
+        int64_t apart = wanted.offset_bytes - (*known)->offset_bytes,
+                known_size = ir_type_bytes((*known)->type);
+        if ((*known)->base == wanted.base && (*known)->scope == scope && apart < known_size &&
+            -apart < size)
             return !apart && size == known_size ? *known : NULL;
     }
     if (s->cells.count == MAX_CELLS)
@@ -194,9 +205,9 @@ static bool find_local_cells(struct promoter *s)
     const struct ir_function *function = s->rw.from;
     bool *stays = IR_TABLE(function, bool), found = false;
     int64_t offset_bytes;
-    LIST_EACH(struct ir_node *, output, function->outputs)
+    LIST_EACH (struct ir_node *, output, function->outputs)
         stays[ir_base(*output)->id] = true;
-    IR_EACH_DEEP(node, function->body)
+    IR_EACH_DEEP (node, function->body)
         for (uint32_t i = 0; i < node->arg_count && s->rw.live[node->id]; i++) {
             struct ir_node *base = ir_constant_base(node->args[i], &offset_bytes);
             if (base->op != IR_LOCAL || (node->op == IR_ADD && node->args[1]->op == IR_CONST))
@@ -205,7 +216,7 @@ static bool find_local_cells(struct promoter *s)
                 s->cell_of[node->id] = cell_for(s, node, NULL);
             stays[base->id] |= i != 0 || !s->cell_of[node->id];
         }
-    IR_EACH_DEEP(node, function->body) {
+    IR_EACH_DEEP (node, function->body) {
         if (s->cell_of[node->id] && stays[s->cell_of[node->id]->base->id])
             s->cell_of[node->id] = NULL;
         found |= s->cell_of[node->id] != NULL;
@@ -227,8 +238,9 @@ struct ir_function *transform_promote_locals(struct ir_function *function, bool 
 
 static void claim_accesses(struct promoter *s, struct cell *cell)
 {
-    IR_EACH_DEEP(node, cell->scope)
-        if (ir_is_access(node) && node->args[0] == cell->access->args[0] && ir_type_bytes(ir_access_type(node)) == ir_type_bytes(cell->type))
+    IR_EACH_DEEP (node, cell->scope)
+        if (ir_is_access(node) && node->args[0] == cell->access->args[0] &&
+            ir_type_bytes(ir_access_type(node)) == ir_type_bytes(cell->type))
             s->cell_of[node->id] = cell;
 }
 
@@ -236,8 +248,9 @@ struct ir_function *transform_promote_cells(struct ir_function *nest)
 {
     struct promoter s = promoter_new(nest, true);
     struct ir_node *loop = transform_top_loop(nest);
-    IR_EACH_DEEP(node, loop) {
-        if (node->op != IR_STORE || node->args[0]->parent != nest->body || s.cells.count == GPULOOP_MAX_CELLS / 2)
+    IR_EACH_DEEP (node, loop) {
+        if (node->op != IR_STORE || node->args[0]->parent != nest->body ||
+            s.cells.count == GPULOOP_MAX_CELLS / 2)
             continue;
         struct cell *cell = cell_for(&s, node, loop);
         if (cell)
@@ -254,17 +267,21 @@ static bool is_accumulator(const struct ir_node *store)
     struct ir_node *root = root_of(store->args[0]);
     int64_t offset_bytes, other_bytes;
     struct ir_node *base = ir_constant_base(store->args[0], &offset_bytes);
-    if (root->op == IR_LOCAL || ir_is_inside(store->args[0], loop) || (store->pred && ir_is_inside(store->pred, loop)))
+    if (root->op == IR_LOCAL || ir_is_inside(store->args[0], loop) ||
+        (store->pred && ir_is_inside(store->pred, loop)))
         return false;
-    IR_EACH_DEEP(node, loop) {
+    IR_EACH_DEEP (node, loop) {
         if (node->op == IR_EXIT && node->parent == loop)
             return false;
-        if (!ir_is_access(node) || node->part != store->part || !root_same(root_of(node->args[0]), root))
+        if (!ir_is_access(node) || node->part != store->part ||
+            !root_same(root_of(node->args[0]), root))
             continue;
-        if (node->op == IR_ATOMIC || ir_constant_base(node->args[0], &other_bytes) != base || ir_access_type(node) != ir_access_type(store) ||
+        if (node->op == IR_ATOMIC || ir_constant_base(node->args[0], &other_bytes) != base ||
+            ir_access_type(node) != ir_access_type(store) ||
             (other_bytes - offset_bytes) % ir_type_bytes(ir_access_type(store)))
             return false;
-        if (other_bytes == offset_bytes && (node->args[0] != store->args[0] || !ir_implies(node->pred, store->pred)))
+        if (other_bytes == offset_bytes &&
+            (node->args[0] != store->args[0] || !ir_implies(node->pred, store->pred)))
             return false;
     }
     return true;
@@ -280,7 +297,7 @@ static bool is_stored_before(const struct ir_node *loop, const struct ir_node *a
 
 static bool holds_a_scope(const struct promoter *s, const struct ir_node *loop)
 {
-    LIST_EACH(struct cell *, cell, s->cells)
+    LIST_EACH (struct cell *, cell, s->cells)
         if (ir_is_inside((*cell)->scope, loop) || ir_is_inside(loop, (*cell)->scope))
             return true;
     return false;
@@ -291,10 +308,11 @@ struct ir_function *transform_promote_accumulators(struct ir_function *nest)
 {
     for (uint32_t round = 0; round < MAX_ROUNDS; round++) {
         struct promoter s = promoter_new(nest, true);
-        IR_EACH_DEEP(node, nest->body) {
+        IR_EACH_DEEP (node, nest->body) {
             struct ir_node *loop = node->parent;
-            if (node->op != IR_STORE || s.cell_of[node->id] || loop->depth < 2 || (loop->imm & IR_GRID) || !ir_loop_count(loop) ||
-                holds_a_scope(&s, loop) || !is_accumulator(node))
+            if (node->op != IR_STORE || s.cell_of[node->id] || loop->depth < 2 ||
+                (loop->imm & IR_GRID) || !ir_loop_count(loop) || holds_a_scope(&s, loop) ||
+                !is_accumulator(node))
                 continue;
             struct cell *cell = cell_for(&s, node, loop);
             if (cell) {

@@ -34,11 +34,13 @@ struct ir_function *transform_promote_locals(struct ir_function *function, bool 
 struct ir_function *transform_inline_all(struct ir_function *function);
 /* Emits a call to the linearly recursive `callee` as loops, and returns true; or does nothing.
  * `args` are the call's, and `result` receives its value. */
-bool transform_recursion(struct ir_builder *b, struct ir_function *callee, struct ir_node **args, struct ir_node **result);
+bool transform_recursion(struct ir_builder *b, struct ir_function *callee, struct ir_node **args,
+                         struct ir_node **result);
 
 /* Replaces what a kernel cannot do by faults. Returns null, with an obstacle, if every iteration
  * would fault. `opaque` says whether the loop holds calls that may do anything. */
-struct ir_function *transform_lower(struct ir_function *nest, enum gpuloop_fp fp, bool *opaque, const char **obstacle);
+struct ir_function *transform_lower(struct ir_function *nest, enum gpuloop_fp fp, bool *opaque,
+                                    const char **obstacle);
 /* Turns invariant loads into cells, and lifts bounds and row pointers out of inner loops. */
 struct ir_function *transform_hoist(struct ir_function *nest);
 /* Reuses loaded and stored values, and drops stores that are overwritten. */
@@ -53,6 +55,8 @@ struct ir_function *transform_count(struct ir_function *nest);
 struct ir_function *transform_privatise(struct ir_function *nest);
 /* Assumes that the nest runs to its end, and faults at a break or return. */
 struct ir_function *transform_assume_no_exit(struct ir_function *nest);
+/* Carries `a[i - 1]` of a prefix sum, or `x[best]` of an argmax, in a MU. */
+struct ir_function *transform_carry(struct ir_function *nest);
 /* Turns `a[index] += x` and its like into atomics, for integers and data-dependent indices. */
 struct ir_function *transform_atomics(struct ir_function *nest);
 /* Makes the outer two loops tight, whatever stands between them. Each inner loop is spread
