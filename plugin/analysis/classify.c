@@ -406,8 +406,8 @@ static struct plan whole_in_one_kernel(const struct ir_function *nest, enum kern
 {
     struct plan plan = plan_new(nest);
     struct kernel_plan kernel = {.form = form, .slice = ir_liveness(nest), .has_reductions = true};
-    IR_EACH (node, plan.loop)
-        if (node->op == IR_MU)
+    IR_EACH_DEEP (node, nest->body)
+        if (node->op == IR_MU && node->parent == plan.loop)
             LIST_PUSH(nest->arena, plan.reductions,
                       (struct reduction){
                           .kind = REDUCTION_LAST, .mu = node, .chain = IR_TABLE(nest, bool)});

@@ -255,13 +255,14 @@ static const struct poly *divided(struct polys *polys, struct ir_node *dividend,
 
 static const struct poly *expand(struct polys *polys, struct ir_node *node)
 {
-    struct ir_node *x = node->arg_count ? node->args[0] : NULL,
-                   *y = node->arg_count > 1 ? node->args[1] : NULL;
-    bool by_constant = y && y->op == IR_CONST;
     if (node->op == IR_CONST)
         return poly_constant(polys,
                              ir_wrap(ir_integer_type(ir_type_bytes(node->type), true), node->imm));
-    if (!x || node->type == IR_BOOL || x->type == IR_BOOL || ir_type_is_float(x->type))
+    if (!node->arg_count || node->op == IR_MU)
+        return NULL;
+    struct ir_node *x = node->args[0], *y = node->args[node->arg_count - 1];
+    bool by_constant = y->op == IR_CONST;
+    if (node->type == IR_BOOL || x->type == IR_BOOL || ir_type_is_float(x->type))
         return NULL;
     switch (node->op) {
     case IR_ADD:

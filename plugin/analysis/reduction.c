@@ -210,8 +210,8 @@ static bool stays_private(const struct finder *f, const bool *dependent,
 
 static bool match_best(const struct finder *f, struct reduction *r, const ir_nodes *lookers)
 {
-    struct ir_node *test = lookers->items[0];
-    if (lookers->count != 1 || (test->op != IR_LT && test->op != IR_LE))
+    struct ir_node *test = lookers->count == 1 ? lookers->items[0] : NULL;
+    if (!test || (test->op != IR_LT && test->op != IR_LE))
         return false;
     const bool *dependent = dependents_of(f, lookers);
     IR_EACH_DEEP (node, f->loop) {

@@ -50,7 +50,7 @@ static bool is_computation(const struct ir_node *node)
 static void run_first(struct estimator *s, const struct ir_node *node)
 {
     struct ir_builder *b = s->values.b;
-    struct ir_node *args[3], *pred = node->pred ? s->first[node->pred->id] : NULL;
+    struct ir_node *args[3] = {NULL}, *pred = node->pred ? s->first[node->pred->id] : NULL;
     bool is_placed = !s->is_lost && (pred || !node->pred),
          may_trap = node->op == IR_LOAD || ir_type_is_float(node->type);
     for (uint32_t i = 0; i < node->arg_count && i < 3; i++) {
@@ -80,7 +80,7 @@ static void run_first(struct estimator *s, const struct ir_node *node)
 
 static struct ir_node *typical_within(struct estimator *s, struct ir_node *node, uint32_t depth)
 {
-    struct ir_node *args[3];
+    struct ir_node *args[3] = {NULL};
     if (s->typical[node->id] || !depth)
         return s->typical[node->id];
     if (!node->arg_count || !is_computation(node) || ir_type_is_float(node->args[0]->type) ||

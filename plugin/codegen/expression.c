@@ -135,9 +135,12 @@ const char *print_element(struct printer *p, const struct ir_node *node, const c
     }
     const struct ir_node *local = root_of(node->args[0]);
     const char *offset = print_distance(p, node->args[0], local), *name = print_name(p, local);
-    offset = offset ? offset : "0";
+    /* Iterations that the original never reaches may compute any subscript. */
+    uint64_t size_bytes = ir_type_bytes(type);
+    uint64_t last_bytes = local->object_bytes > size_bytes ? local->object_bytes - size_bytes : 0;
+    offset = offset ? FORMAT("min((uint)(%s), %" PRIu64 "U)", offset, last_bytes) : "0";
     if (print_local_type(p, local) == type)
-        return FORMAT("%s[(uint)(%s) / %" PRIu32 "]", name, offset, ir_type_bytes(type));
+        return FORMAT("%s[%s / %" PRIu64 "]", name, offset, size_bytes);
     return FORMAT("*(%s *)((char *)%s + %s)", print_pointee(p, type, true), name, offset);
 }
 
@@ -185,7 +188,7 @@ static const char *print_binary(struct printer *p, const struct ir_node *node)
 
 const char *print_definition(struct printer *p, const struct ir_node *node)
 {
-    const struct ir_node *x = node->arg_count ? node->args[0] : NULL;
+    const struct ir_node *x = node->args[0];
     const char *type = print_type(node->type);
     switch (node->op) {
     case IR_LOAD:

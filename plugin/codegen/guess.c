@@ -150,7 +150,7 @@ static bool bound_atom(const struct guesser *g, struct ir_node *atom, uint32_t d
     struct ir_node *right =
         atom->arg_count == 2 && !atom->args[1]->parent->parent ? atom->args[1] : NULL;
     gpuloop_ref zero = expr_const(e, 0);
-    struct interval left;
+    struct interval left = {zero, zero};
     if (atom->op == IR_SELECT || atom->op == IR_MIN || atom->op == IR_MAX) {
         if (atom->type == IR_U64)
             settle_for(g, GUESS_LIKELY);
@@ -211,7 +211,7 @@ static bool bound_poly(const struct guesser *g, const struct poly *p, uint32_t d
             affine = poly_add(polys, affine, 1, poly_from_term(polys, *term));
             continue;
         }
-        if (several || !bound_atom(g, atom, depth, &part))
+        if (!atom || several || !bound_atom(g, atom, depth, &part))
             return false;
         gpuloop_ref scale = expr_invariant_part(e, term),
                     x = expr_binary(e, GPULOOP_EXPR_MUL, scale, part.lo),

@@ -299,6 +299,8 @@ static void print_header(struct printer *p, const struct ir_node *loop)
             print_line(p, "#pragma unroll %d", UNROLL_FACTOR);
         print_line(p, "for (%s = 0; %s < (%s)%s; %s++) {", declared, counter, type,
                    print_operand(p, ir_loop_count(loop)), counter);
+        if (!range_of_count(&p->nest->ranges, loop, &ignored))
+            print_poll(p);
         return;
     }
     bool is_sliced = loop->imm & IR_OUTERMOST;

@@ -26,10 +26,9 @@ static bool calls_itself(const struct ir_function *function)
 
 static bool may_inline(const struct inliner *s, const struct ir_function *callee)
 {
-    uint32_t depth = 0, active = 0;
+    uint32_t depth = 0, active = 0, budget = s->unfolds_recursion ? NEST_BUDGET : HOST_BUDGET;
     for (const struct inliner *frame = s; frame; frame = frame->caller, depth++)
         active += frame->rw.from == callee;
-    uint32_t budget = s->unfolds_recursion ? NEST_BUDGET : HOST_BUDGET;
     if (depth > MAX_CALL_DEPTH || s->rw.to->function->node_count + callee->node_count > budget)
         return false;
     return s->unfolds_recursion ? active < MAX_RECURSION_DEPTH : !active && !calls_itself(callee);

@@ -159,7 +159,9 @@ static struct ir_node *lower_call(struct lowering *s, struct ir_node *call)
 static bool lower_node(struct ir_rewriter *rw, struct ir_node *node)
 {
     struct ir_builder *b = rw->to;
-    struct ir_node *x = node->arg_count ? ir_mapped(rw, node->args[0]) : NULL;
+    if (!node->arg_count)
+        return false;
+    struct ir_node *x = ir_mapped(rw, node->args[0]);
     if (node->op == IR_UNLIKELY) {
         trap_if(b, x);
         rw->map[node->id] = ir_const(b, IR_BOOL, 0);

@@ -124,17 +124,18 @@ static void promote_loop(struct promoter *s, struct ir_node *loop)
         before[i] = cells[i]->value;
         mus[i] = current(b, cells[i]);
     }
+    const uint32_t count = carried.cells.count;
     ir_copy_loop_start(&s->rw, loop);
-    for (uint32_t i = 0; i < carried.cells.count; i++)
+    for (uint32_t i = 0; i < count; i++)
         cells[i]->value = mus[i] = ir_mu(b, mus[i], root_name(ir_base(cells[i]->base)));
     s->carried = &carried;
     ir_rewrite_nodes(&s->rw, loop->first, NULL);
     s->carried = outer;
-    for (uint32_t i = 0; i < carried.cells.count; i++)
+    for (uint32_t i = 0; i < count; i++)
         mus[i]->args[1] = cells[i]->value;
     ir_copy_loop_end(&s->rw, loop);
 
-    for (uint32_t i = 0; i < carried.cells.count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         struct ir_node *after = ir_loop_count(loop) ? mus[i] : ir_undef(b, cells[i]->type);
         LIST_EACH (struct departure, way, carried.departures)
             after = ir_select(b, ir_taken(b, way->exit), way->values[i], after);
