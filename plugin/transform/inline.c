@@ -24,11 +24,17 @@ static bool calls_itself(const struct ir_function *function)
     return false;
 }
 
+static uint32_t times_active(const struct inliner *s, const struct ir_function *function)
+{
+    return (s->rw.from == function) + (s->caller ? times_active(s->caller, function) : 0);
+}
+
 static bool may_inline(const struct inliner *s, const struct ir_function *callee)
 {
-    uint32_t depth = 0, active = 0, budget = s->unfolds_recursion ? NEST_BUDGET : HOST_BUDGET;
-    for (const struct inliner *frame = s; frame; frame = frame->caller, depth++)
-        active += frame->rw.from == callee;
+    uint32_t depth = 0, active = times_active(s, callee);
+    uint32_t budget = s->unfolds_recursion ? NEST_BUDGET : HOST_BUDGET;
+    for (const struct inliner *frame = s->caller; frame; frame = frame->caller)
+        depth++;
     if (depth > MAX_CALL_DEPTH || s->rw.to->function->node_count + callee->node_count > budget)
         return false;
     return s->unfolds_recursion ? active < MAX_RECURSION_DEPTH : !active && !calls_itself(callee);
@@ -47,7 +53,8 @@ static bool inline_node(struct ir_rewriter *rw, struct ir_node *node)
     struct ir_node **args = ARENA_NEW(callee->arena, struct ir_node *, node->arg_count);
     for (uint32_t i = 1; i < node->arg_count; i++)
         args[i - 1] = ir_convert(rw->to, callee->inputs.items[i - 1], ir_mapped(rw, node->args[i]));
-    if (s->unfolds_recursion && transform_recursion(rw->to, callee, args, &rw->map[node->id]))
+    bool is_recursive = calls_itself(callee) || times_active(s, callee);
+    if (is_recursive && transform_recursion(rw->to, callee, args, &rw->map[node->id]))
         return true;
     struct inliner frame = {ir_rewriter(callee, rw->to, inline_node), s, args,
                             s->unfolds_recursion};
