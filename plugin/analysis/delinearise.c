@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+/* A loop this short, over a struct's fields or a pixel's channels, makes no dimension. */
+enum { MAX_FIELD_TRIPS = 32 };
+
 static int64_t gcd(int64_t x, int64_t y)
 {
     return y ? gcd(y, x % y) : llabs(x);
@@ -115,14 +118,28 @@ static bool add_symbolic_stride(struct polys *polys, struct array *array)
     return simplest && add_stride(array, finest_stride(polys, array, simplest));
 }
 
-/* In `double a[100][100]`, isl knows that j < 100 only if the loop says so with a constant. */
+/* A diagonal steps a little further than a row. Another access may show the row's own step. */
+static int64_t row_step(const struct array *array, int64_t step)
+{
+    int64_t least = step;
+    LIST_EACH (struct access *, access, array->accesses)
+        LIST_EACH (struct poly_term, term, (*access)->subscripts[0]->terms) {
+            int64_t size = llabs(term->coefficient);
+            least = term->degree && size < least && size > step - step / 4 ? size : least;
+        }
+    return least;
+}
+
+/* `double a[100][100]` gets rows too: isl does not know that j < 100 unless the loop's bound is a
+ * constant, and a pivot row is only recognised as a subscript of its own. */
 static void add_constant_strides(struct polys *polys, struct array *array, const struct poly *bytes)
 {
     LIST_EACH (struct poly_term, inner, bytes->terms) {
         bool several;
         struct ir_node *counter = poly_variable(inner, &several);
         int64_t next = INT64_MAX;
-        if (!counter || ir_loop_count(counter->parent)->op == IR_CONST)
+        const struct ir_node *count = counter ? ir_loop_count(counter->parent) : NULL;
+        if (!count || (count->op == IR_CONST && count->imm <= MAX_FIELD_TRIPS))
             continue;
         LIST_EACH (struct poly_term, outer, bytes->terms) {
             int64_t size = llabs(outer->coefficient);
@@ -132,6 +149,7 @@ static void add_constant_strides(struct polys *polys, struct array *array, const
                               : outer->degree && size / 8 >= llabs(inner->coefficient);
             next = is_row && size < next ? size : next;
         }
+        next = next == INT64_MAX ? next : row_step(array, next);
         bool is_known = false;
         for (uint32_t d = 1; d < array->dims; d++) {
             int64_t stride;

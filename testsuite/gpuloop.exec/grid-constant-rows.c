@@ -1,0 +1,39 @@
+// Arrays of constant size are divided into rows too: for a mirrored triangle, and for a pivot.
+#include "test.h"
+
+enum { N = 45 };
+
+static double pairs[N][N];
+static int cost[N][N];
+
+OPAQUE static void mirror(const double *v)
+{
+    for (int i = 0; i < N; i++) {         // { dg-offload }
+        for (int j = i + 1; j < N; j++) { // { dg-offload }
+            pairs[i][j] = v[i] / v[j];
+            pairs[j][i] = -pairs[i][j];
+        }
+    }
+}
+
+OPAQUE static void cheapest_routes(void)
+{
+    for (int via = 0; via < N; via++)        // { dg-serial }
+        for (int from = 0; from < N; from++) // { dg-offload }
+            for (int to = 0; to < N; to++) { // { dg-offload }
+                int through = cost[from][via] + cost[via][to];
+                cost[from][to] = through < cost[from][to] ? through : cost[from][to];
+            }
+}
+
+int main(void)
+{
+    static double v[N];
+    fill_doubles(v, N, 1, 2);
+    fill_ints(cost[0], sizeof cost / sizeof **cost, 1, 1000);
+    mirror(v);
+    cheapest_routes();
+    print_checksum("pairs", pairs, sizeof pairs);
+    print_checksum("cost", cost, sizeof cost);
+    return 0;
+}
