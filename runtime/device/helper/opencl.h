@@ -6,18 +6,42 @@
 #include <CL/cl.h>
 #include <stdbool.h>
 
-#define OPENCL_FUNCTIONS(X)                                                                        \
-    X(GetPlatformIDs)                                                                              \
-    X(GetPlatformInfo)                                                                             \
-    X(GetDeviceIDs)                                                                                \
-    X(GetDeviceInfo) X(CreateContext) X(CreateCommandQueue) X(CreateBuffer) X(ReleaseMemObject)    \
-        X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(GetProgramInfo)    \
-            X(GetProgramBuildInfo) X(ReleaseProgram) X(CreateKernel) X(ReleaseKernel)              \
-                X(GetKernelInfo) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(EnqueueNDRangeKernel) \
-                    X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueCopyBuffer)                \
-                        X(EnqueueFillBuffer) X(EnqueueMapBuffer) X(EnqueueMarkerWithWaitList)      \
-                            X(EnqueueBarrierWithWaitList) X(Flush) X(Finish) X(WaitForEvents)      \
-                                X(GetEventInfo) X(RetainEvent) X(ReleaseEvent)
+// clang-format off
+#define OPENCL_FUNCTIONS(X) \
+    X(GetPlatformIDs) \
+    X(GetPlatformInfo) \
+    X(GetDeviceIDs) \
+    X(GetDeviceInfo) \
+    X(CreateContext) \
+    X(CreateCommandQueue) \
+    X(CreateBuffer) \
+    X(ReleaseMemObject) \
+    X(CreateProgramWithSource) \
+    X(CreateProgramWithBinary) \
+    X(BuildProgram) \
+    X(GetProgramInfo) \
+    X(GetProgramBuildInfo) \
+    X(ReleaseProgram) \
+    X(CreateKernel) \
+    X(ReleaseKernel) \
+    X(GetKernelInfo) \
+    X(GetKernelWorkGroupInfo) \
+    X(SetKernelArg) \
+    X(EnqueueNDRangeKernel) \
+    X(EnqueueReadBuffer) \
+    X(EnqueueWriteBuffer) \
+    X(EnqueueCopyBuffer) \
+    X(EnqueueFillBuffer) \
+    X(EnqueueMapBuffer) \
+    X(EnqueueMarkerWithWaitList) \
+    X(EnqueueBarrierWithWaitList) \
+    X(Flush) \
+    X(Finish) \
+    X(WaitForEvents) \
+    X(GetEventInfo) \
+    X(RetainEvent) \
+    X(ReleaseEvent)
+// clang-format on
 
 struct opencl {
 #define DECLARE(name) __typeof__(cl##name) *name; /* NOLINT(bugprone-macro-parentheses) */
