@@ -12,14 +12,6 @@ enum {
     MAX_SKEW = 2
 };
 
-static bool has_exit(const struct ir_node *loop)
-{
-    IR_EACH (node, loop)
-        if (node->op == IR_EXIT)
-            return true;
-    return false;
-}
-
 static bool has_mu(const struct ir_node *loop, const bool *slice)
 {
     IR_EACH (node, loop)
@@ -71,7 +63,7 @@ static bool is_bounded(const struct plan *plan, const struct ir_node *loop)
 {
     struct poly_bound bounds[POLY_MAX_BOUNDS];
     const struct ir_node *count = ir_loop_count(loop);
-    return count && !has_exit(loop) &&
+    return count && !ir_has_exit(loop) &&
            (!count->parent->parent || poly_bounds(plan->accesses->polys, loop, bounds));
 }
 
@@ -452,7 +444,7 @@ bool classify_as_wavefront(const struct ir_function *nest, struct plan *plan)
 const char *classify_nest(const struct ir_function *nest, enum gpuloop_fp fp, struct plan *plan)
 {
     *plan = plan_new(nest);
-    if (has_exit(plan->loop)) {
+    if (ir_has_exit(plan->loop)) {
         *plan = whole_in_one_kernel(nest, KERNEL_SEARCH);
         return NULL;
     }

@@ -8,7 +8,6 @@
 
 enum { LOCAL_MEMORY_BYTES = 24576 };
 
-#define FORMAT(...) arena_printf(p->arena, __VA_ARGS__)
 #define EACH_COMBINED(r, k, nest)                                                                  \
     for (uint32_t k = 0; k < (nest)->schedule.reductions.count; k++)                               \
         for (const struct reduction *r = &(nest)->schedule.reductions.items[k];                    \

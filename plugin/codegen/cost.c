@@ -110,9 +110,7 @@ static struct loop_size size_of(const struct nest *nest, const struct ir_node *l
         return (struct loop_size){expr_const(e, 1), false, 1};
     struct loop_size size = size_of(nest, loop->parent);
     struct interval count;
-    bool exits = false, is_bounded = range_of_count(&nest->ranges, loop, &count);
-    IR_EACH (node, loop)
-        exits |= node->op == IR_EXIT;
+    bool exits = ir_has_exit(loop), is_bounded = range_of_count(&nest->ranges, loop, &count);
     gpuloop_ref typical = expr_const(e, GUESSED_TRIPS);
     if (is_bounded)
         typical = count.lo == count.hi

@@ -10,8 +10,6 @@
  * them can be compared and subtracted, and a stray one only faults. */
 #define LOCAL_ADDRESS(node) (UINT64_C(0x7000000000000000) + ((uint64_t)(node)->id << 24))
 
-#define FORMAT(...) arena_printf(p->arena, __VA_ARGS__)
-
 /* Spelled in hexadecimal unless a short decimal is exact, and never by the locale. */
 static const char *print_float(struct printer *p, const struct ir_node *node)
 {

@@ -112,9 +112,8 @@ static bool is_certain(const struct nest *nest, const struct ir_node *node)
         const struct ir_node *count = ir_loop_count(node->parent);
         if (!count || count->parent->parent || (node->pred && node->pred->parent->parent))
             return false;
-        IR_EACH (other, node->parent)
-            if (other->op == IR_EXIT)
-                return false;
+        if (ir_has_exit(node->parent))
+            return false;
     }
     return !nest->may_stop_early;
 }

@@ -13,8 +13,6 @@ enum {
     MAX_CLAIMING_ITEMS = INT32_MAX - 2
 };
 
-#define FORMAT(...) arena_printf(p->arena, __VA_ARGS__)
-
 struct program {
     struct nest *nest;
     struct text kernels;

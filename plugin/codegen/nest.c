@@ -56,14 +56,6 @@ static struct ir_function *normalise(struct ir_function *function)
     return ir_clean(transform_forward(function), true);
 }
 
-static bool has_exit(const struct ir_node *loop)
-{
-    IR_EACH (node, loop)
-        if (node->op == IR_EXIT)
-            return true;
-    return false;
-}
-
 static bool changes_anything(const struct ir_node *loop)
 {
     IR_EACH_DEEP (node, loop)
@@ -142,7 +134,7 @@ static void prepare(struct nest *nest)
     if (!checked(nest, "normalise", function))
         return;
     struct ir_node *loop = transform_top_loop(function);
-    if (ir_loop_count(loop) && has_exit(loop) && changes_anything(loop))
+    if (ir_loop_count(loop) && ir_has_exit(loop) && changes_anything(loop))
         function = normalise(ir_clean(transform_assume_no_exit(function), true));
     if (!checked(nest, "assume", function) || (nest->obstacle = shape_obstacle(function)))
         return;
@@ -324,7 +316,7 @@ static bool is_regular(const struct plan *plan)
     LIST_EACH (struct array *, array, plan->accesses->arrays)
         if ((*array)->is_wild || ((*array)->is_irregular && (*array)->is_written))
             return false;
-    return !has_exit(plan->loop);
+    return !ir_has_exit(plan->loop);
 }
 
 void nest_make_serial(struct nest *nest)

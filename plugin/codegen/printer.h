@@ -56,6 +56,9 @@ struct printer {
     bool uses_done; /* the label that a work-item goes to when it gives up */
 };
 
+/* A string in the arena of the printer `p`. */
+#define FORMAT(...) arena_printf(p->arena, __VA_ARGS__)
+
 /* names.c */
 const char *print_type(enum ir_scalar type);
 /* The user's name where OpenCL C allows it, made unique. */

@@ -10,8 +10,6 @@
 /* Lets loads and slow operations of neighbouring iterations overlap. */
 enum { UNROLL_FACTOR = 4, MAX_UNROLLED_NODES = 80 };
 
-#define FORMAT(...) arena_printf(p->arena, __VA_ARGS__)
-
 void print_line(struct printer *p, const char *format, ...)
 {
     va_list args;

@@ -134,6 +134,14 @@ bool ir_is_inside(const struct ir_node *node, const struct ir_node *loop)
     return false;
 }
 
+bool ir_has_exit(const struct ir_node *loop)
+{
+    IR_EACH (node, loop)
+        if (node->op == IR_EXIT)
+            return true;
+    return false;
+}
+
 bool ir_contains(const struct ir_node *loop, enum ir_op op)
 {
     IR_EACH_DEEP (node, loop)

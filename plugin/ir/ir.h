@@ -199,6 +199,8 @@ enum ir_scalar ir_access_type(const struct ir_node *access);
 struct ir_node *ir_loop_count(const struct ir_node *loop);
 /* At any depth; a loop is not inside itself. */
 bool ir_is_inside(const struct ir_node *node, const struct ir_node *loop);
+/* Of its own, not an inner loop's. */
+bool ir_has_exit(const struct ir_node *loop);
 bool ir_contains(const struct ir_node *loop, enum ir_op op);
 /* The body of the function that a CALL names, or null. */
 struct ir_function *ir_callee(const struct ir_node *call);
