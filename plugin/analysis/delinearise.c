@@ -23,6 +23,16 @@ static const struct poly_term *leading_term(const struct poly *p)
     return leading;
 }
 
+static bool has_parameter(const struct poly *p)
+{
+    LIST_EACH (struct poly_term, term, p->terms) {
+        bool several;
+        if (term->degree && !poly_variable(term, &several))
+            return true;
+    }
+    return false;
+}
+
 /* Takes multiples of `stride` out of `*rest`, and returns how many. */
 static const struct poly *take_multiples(struct polys *polys, const struct poly **rest,
                                          const struct poly *stride)
@@ -35,6 +45,9 @@ static const struct poly *take_multiples(struct polys *polys, const struct poly 
         if (!poly_divide_factors(term, leading, &part) || (leading->degree && left))
             continue;
         part.coefficient = term->coefficient / size + (left > size / 2) - (-left > size / 2);
+        /* Without parameters, the constant is the first element's own place: a row and a column. */
+        if (!term->degree && !has_parameter(before))
+            part.coefficient = term->coefficient / size - (left < 0);
         quotient = poly_add(polys, quotient, 1, poly_from_term(polys, part));
     }
     const struct poly *after = poly_add(polys, before, -1, poly_multiply(polys, quotient, stride));

@@ -1,4 +1,4 @@
-// Arrays of constant size are divided into rows too: for a mirrored triangle, and for a pivot.
+// Arrays of constant size are divided into rows too: a mirrored triangle, row ends, a pivot.
 #include "test.h"
 
 enum { N = 45 };
@@ -26,12 +26,24 @@ OPAQUE static void cheapest_routes(void)
             }
 }
 
+OPAQUE static void sweep_rows(void)
+{
+    for (int i = 0; i < N; i++) { // { dg-offload }
+        pairs[i][0] = 1;
+        for (int j = 1; j < N - 1; j++)
+            pairs[i][j] += 0.5 * pairs[i][j - 1];
+        pairs[i][N - 1] = pairs[i][N - 2];
+    }
+}
+
 int main(void)
 {
     static double v[N];
     fill_doubles(v, N, 1, 2);
     fill_ints(cost[0], sizeof cost / sizeof **cost, 1, 1000);
     mirror(v);
+    print_checksum("mirrored", pairs, sizeof pairs);
+    sweep_rows();
     cheapest_routes();
     print_checksum("pairs", pairs, sizeof pairs);
     print_checksum("cost", cost, sizeof cost);
