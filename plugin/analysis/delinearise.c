@@ -33,6 +33,22 @@ static bool has_parameter(const struct poly *p)
     return false;
 }
 
+/* A column that counts downwards may start just past its row's end, in an empty iteration. */
+static int64_t first_row(const struct poly *p, int64_t start, int64_t size)
+{
+    uint32_t outermost = UINT32_MAX;
+    bool falls = false;
+    LIST_EACH (struct poly_term, term, p->terms) {
+        int64_t left = term->coefficient % size;
+        if (term->degree && left && term->factors[0]->parent->depth < outermost) {
+            outermost = term->factors[0]->parent->depth;
+            falls = left > size / 2 || (left < 0 && -left <= size / 2);
+        }
+    }
+    start -= falls ? size / 4 : 0;
+    return start / size - (start % size < 0);
+}
+
 /* Takes multiples of `stride` out of `*rest`, and returns how many. */
 static const struct poly *take_multiples(struct polys *polys, const struct poly **rest,
                                          const struct poly *stride)
@@ -47,7 +63,7 @@ static const struct poly *take_multiples(struct polys *polys, const struct poly 
         part.coefficient = term->coefficient / size + (left > size / 2) - (-left > size / 2);
         /* Without parameters, the constant is the first element's own place: a row and a column. */
         if (!term->degree && !has_parameter(before))
-            part.coefficient = term->coefficient / size - (left < 0);
+            part.coefficient = first_row(before, term->coefficient, size);
         quotient = poly_add(polys, quotient, 1, poly_from_term(polys, part));
     }
     const struct poly *after = poly_add(polys, before, -1, poly_multiply(polys, quotient, stride));

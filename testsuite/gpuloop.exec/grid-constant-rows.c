@@ -36,6 +36,13 @@ OPAQUE static void sweep_rows(void)
     }
 }
 
+OPAQUE static void fold_upwards(void)
+{
+    for (int i = N - 2; i >= 0; i--)    // { dg-offload }
+        for (int j = i + 2; j < N; j++) // { dg-offload }
+            pairs[i][j] += 0.25 * (pairs[i][j - 1] + pairs[i + 1][j]);
+}
+
 int main(void)
 {
     static double v[N];
@@ -44,6 +51,7 @@ int main(void)
     mirror(v);
     print_checksum("mirrored", pairs, sizeof pairs);
     sweep_rows();
+    fold_upwards();
     cheapest_routes();
     print_checksum("pairs", pairs, sizeof pairs);
     print_checksum("cost", cost, sizeof cost);
