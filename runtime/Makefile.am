@@ -13,27 +13,19 @@ libcore_la_SOURCES = \
 	guest.h \
 	host.c host.h \
 	job.h \
-	journal.c journal.h \
 	kernels.c kernels.h \
 	launch.c launch.h \
-	log.c log.h \
-	mirror.c mirror.h \
 	offload.c offload.h \
 	run.c run.h \
 	settings.c settings.h \
-	shadow.c shadow.h \
 	site.c site.h \
-	spans.c spans.h \
-	stage.c stage.h \
 	stream.c stream.h \
-	tally.c tally.h \
 	thread.c thread.h \
-	undo.c undo.h \
 	unit.c unit.h \
 	vector.h \
-	verify.c verify.h \
-	window.c window.h \
-	writeback.c writeback.h
+	verify.c verify.h
+include log/sources.am
+include memory/sources.am
 libcore_la_LIBADD = device/libdevice.la policy/libpolicy.la
 
 # Never unloaded: its threads, its fork handler and its exit handler outlive any one user.

@@ -277,7 +277,9 @@ enum gpuloop_region_flag {
     /* The original runs on all cores, under OpenMP. Twins never do. */
     GPULOOP_REGION_THREADED = 4,
     /* The work given to `begin` rests on a guessed trip count. */
-    GPULOOP_REGION_GUESSED = 8
+    GPULOOP_REGION_GUESSED = 8,
+    /* `#pragma gpuloop force`: in auto mode, behave as under GPULOOP_MODE=device. */
+    GPULOOP_REGION_FORCED = 16
 };
 
 struct gpuloop_region {

@@ -1,6 +1,6 @@
 #include "runtime/engine.h"
 
-#include "runtime/writeback.h"
+#include "runtime/memory/writeback.h"
 
 #include <pthread.h>
 #include <stddef.h>

@@ -5,8 +5,8 @@
 #ifndef GPULOOP_RUNTIME_ENGINE_H
 #define GPULOOP_RUNTIME_ENGINE_H
 
-#include "runtime/journal.h"
-#include "runtime/mirror.h"
+#include "runtime/memory/journal.h"
+#include "runtime/memory/mirror.h"
 #include "runtime/run.h"
 
 struct engine {

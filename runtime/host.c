@@ -1,7 +1,7 @@
 #include "runtime/host.h"
 
 #include "runtime/engine.h"
-#include "runtime/stage.h"
+#include "runtime/memory/stage.h"
 
 /* Walks over everything that a bounded job touches: its extents, then its cells. */
 struct walk {

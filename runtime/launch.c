@@ -4,11 +4,11 @@
 #include "runtime/guard.h"
 #include "runtime/host.h"
 #include "runtime/kernels.h"
+#include "runtime/memory/stage.h"
+#include "runtime/memory/window.h"
 #include "runtime/settings.h"
-#include "runtime/stage.h"
 #include "runtime/stream.h"
 #include "runtime/verify.h"
-#include "runtime/window.h"
 
 #include <string.h>
 

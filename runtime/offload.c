@@ -2,9 +2,9 @@
 
 #include "runtime/engine.h"
 #include "runtime/kernels.h"
-#include "runtime/shadow.h"
-#include "runtime/stage.h"
-#include "runtime/window.h"
+#include "runtime/memory/shadow.h"
+#include "runtime/memory/stage.h"
+#include "runtime/memory/window.h"
 
 enum {
     /* Each level of indirection takes a round or two to discover. */

@@ -3,8 +3,8 @@
 #define GPULOOP_RUNTIME_RUN_H
 
 #include "runtime/guest.h"
-#include "runtime/spans.h"
-#include "runtime/tally.h"
+#include "runtime/log/tally.h"
+#include "runtime/memory/spans.h"
 
 enum { RUN_KNOWN_PAGES = 16 };
 

@@ -1,6 +1,6 @@
 #include "runtime/settings.h"
 
-#include "runtime/log.h"
+#include "runtime/log/log.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,10 +3,10 @@
 #include "runtime/engine.h"
 #include "runtime/guard.h"
 #include "runtime/kernels.h"
+#include "runtime/memory/stage.h"
+#include "runtime/memory/window.h"
+#include "runtime/memory/writeback.h"
 #include "runtime/settings.h"
-#include "runtime/stage.h"
-#include "runtime/window.h"
-#include "runtime/writeback.h"
 
 #include <stdlib.h>
 

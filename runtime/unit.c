@@ -1,9 +1,9 @@
 #include "runtime/unit.h"
 
 #include "runtime/descriptor.h"
-#include "runtime/log.h"
+#include "runtime/log/log.h"
+#include "runtime/memory/spans.h"
 #include "runtime/settings.h"
-#include "runtime/spans.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

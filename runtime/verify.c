@@ -2,9 +2,9 @@
 
 #include "runtime/engine.h"
 #include "runtime/host.h"
+#include "runtime/memory/stage.h"
 #include "runtime/offload.h"
 #include "runtime/settings.h"
-#include "runtime/stage.h"
 
 #include <inttypes.h>
 #include <locale.h>

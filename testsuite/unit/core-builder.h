@@ -7,7 +7,7 @@
 #define GPULOOP_TEST_CORE_BUILDER_H
 
 #include "runtime/abi.h"
-#include "runtime/tally.h"
+#include "runtime/log/tally.h"
 
 #include <stdio.h>
 #include <stdlib.h>

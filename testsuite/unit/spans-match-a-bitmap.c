@@ -1,5 +1,5 @@
 /* Interval sets agree with a bitmap through random additions and removals. */
-#include "runtime/spans.h"
+#include "runtime/memory/spans.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,10 +2,10 @@
  *
  * Restoring writes only bytes that the runtime wrote: their neighbours may belong to another
  * thread, or be read-only. */
-#ifndef GPULOOP_RUNTIME_UNDO_H
-#define GPULOOP_RUNTIME_UNDO_H
+#ifndef GPULOOP_MEMORY_UNDO_H
+#define GPULOOP_MEMORY_UNDO_H
 
-#include "runtime/spans.h"
+#include "runtime/memory/spans.h"
 
 struct undo_record;
 

@@ -1,4 +1,4 @@
-#include "runtime/undo.h"
+#include "runtime/memory/undo.h"
 
 #include <string.h>
 #include <sys/mman.h>

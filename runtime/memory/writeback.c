@@ -1,4 +1,4 @@
-#include "runtime/writeback.h"
+#include "runtime/memory/writeback.h"
 
 #include "runtime/guest.h"
 #include "runtime/vector.h"

@@ -1,6 +1,6 @@
 /* Ranges of host addresses, and sets of them. */
-#ifndef GPULOOP_RUNTIME_SPANS_H
-#define GPULOOP_RUNTIME_SPANS_H
+#ifndef GPULOOP_MEMORY_SPANS_H
+#define GPULOOP_MEMORY_SPANS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,10 +1,10 @@
 /* Puts a planned job's arrays into a mirror. */
-#ifndef GPULOOP_RUNTIME_STAGE_H
-#define GPULOOP_RUNTIME_STAGE_H
+#ifndef GPULOOP_MEMORY_STAGE_H
+#define GPULOOP_MEMORY_STAGE_H
 
 #include "runtime/job.h"
-#include "runtime/journal.h"
-#include "runtime/mirror.h"
+#include "runtime/memory/journal.h"
+#include "runtime/memory/mirror.h"
 
 struct stage_sizes {
     uint64_t footprint_bytes;

@@ -1,4 +1,4 @@
-#include "runtime/tally.h"
+#include "runtime/log/tally.h"
 
 #include "runtime/guest.h"
 

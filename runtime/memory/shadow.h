@@ -1,6 +1,6 @@
 /* Shadows, in which kernels claim the granules that they touch: see abi.h. */
-#ifndef GPULOOP_RUNTIME_SHADOW_H
-#define GPULOOP_RUNTIME_SHADOW_H
+#ifndef GPULOOP_MEMORY_SHADOW_H
+#define GPULOOP_MEMORY_SHADOW_H
 
 #include "runtime/job.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/window.h"
+#include "runtime/memory/window.h"
 
 enum {
     /* Up to this size, a range whose ends are readable is tried without probing the rest. */

@@ -1,4 +1,4 @@
-#include "runtime/stage.h"
+#include "runtime/memory/stage.h"
 
 static bool is_staged(const struct job *job, array_set arrays, uint32_t index)
 {

@@ -1,4 +1,4 @@
-#include "runtime/mirror.h"
+#include "runtime/memory/mirror.h"
 
 #include "runtime/guest.h"
 #include "runtime/vector.h"

@@ -1,10 +1,10 @@
 /* Brings a mirror's dirty bytes to the host, writing only those that kernels wrote: another thread
  * may own the gaps, or they may be read-only. */
-#ifndef GPULOOP_RUNTIME_WRITEBACK_H
-#define GPULOOP_RUNTIME_WRITEBACK_H
+#ifndef GPULOOP_MEMORY_WRITEBACK_H
+#define GPULOOP_MEMORY_WRITEBACK_H
 
-#include "runtime/journal.h"
-#include "runtime/mirror.h"
+#include "runtime/memory/journal.h"
+#include "runtime/memory/mirror.h"
 
 /* Queues the comparisons that the dirty part of `within` needs. False without memory. */
 bool writeback_queue(struct mirror *mirror, struct span within);

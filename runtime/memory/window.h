@@ -3,8 +3,8 @@
  * A window starts as all that the array might need. Parts that the original may never touch are
  * cut off where they are unreadable, or where they meet something that conflicts with them; kernels
  * then check their accesses, and a miss widens the window or is a fault. */
-#ifndef GPULOOP_RUNTIME_WINDOW_H
-#define GPULOOP_RUNTIME_WINDOW_H
+#ifndef GPULOOP_MEMORY_WINDOW_H
+#define GPULOOP_MEMORY_WINDOW_H
 
 #include "runtime/job.h"
 

@@ -6,12 +6,12 @@
  * certainly written; for the other dirty ones a pristine copy shows, at write-back, which were.
  *
  * Device errors are sticky and show at the next wait. The caller serialises all calls. */
-#ifndef GPULOOP_RUNTIME_MIRROR_H
-#define GPULOOP_RUNTIME_MIRROR_H
+#ifndef GPULOOP_MEMORY_MIRROR_H
+#define GPULOOP_MEMORY_MIRROR_H
 
-#include "runtime/log.h"
+#include "runtime/log/log.h"
+#include "runtime/memory/spans.h"
 #include "runtime/site.h"
-#include "runtime/spans.h"
 #include "runtime/unit.h"
 
 enum { MIRROR_ALIGN_BYTES = 256, MIRROR_MAX_SPARES = 2 * GPULOOP_MAX_ARRAYS };

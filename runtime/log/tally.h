@@ -3,10 +3,10 @@
  * A record holds what a tally gained since its last one. The first call is written at once, and
  * later ones ever more rarely and at exit, so a process that dies loses counts but no decision.
  * Everything is thread-safe, and only for use while there is a log. */
-#ifndef GPULOOP_RUNTIME_TALLY_H
-#define GPULOOP_RUNTIME_TALLY_H
+#ifndef GPULOOP_LOG_TALLY_H
+#define GPULOOP_LOG_TALLY_H
 
-#include "runtime/log.h"
+#include "runtime/log/log.h"
 #include "runtime/site.h"
 
 enum { TALLY_DETAIL_BYTES = 768 };

@@ -1,4 +1,4 @@
-#include "runtime/journal.h"
+#include "runtime/memory/journal.h"
 
 #include "runtime/vector.h"
 

@@ -2,11 +2,11 @@
  *
  * Kernels leave host memory alone, so most of that state is still there. Whatever overwrites a
  * part of it that the steps read must first save it in `undo`. */
-#ifndef GPULOOP_RUNTIME_JOURNAL_H
-#define GPULOOP_RUNTIME_JOURNAL_H
+#ifndef GPULOOP_MEMORY_JOURNAL_H
+#define GPULOOP_MEMORY_JOURNAL_H
 
 #include "runtime/expr.h"
-#include "runtime/undo.h"
+#include "runtime/memory/undo.h"
 
 /* Zeroed memory is an empty journal. */
 struct journal {

@@ -1,7 +1,7 @@
 /* The decision log's two forms, which docs/log.md describes. Each record is one appending write,
  * and no file stays open. Thread-safe after log_open. Changes errno. */
-#ifndef GPULOOP_RUNTIME_LOG_H
-#define GPULOOP_RUNTIME_LOG_H
+#ifndef GPULOOP_LOG_LOG_H
+#define GPULOOP_LOG_LOG_H
 
 #include "runtime/policy/policy.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/spans.h"
+#include "runtime/memory/spans.h"
 
 #include "runtime/vector.h"
 
