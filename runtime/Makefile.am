@@ -3,29 +3,11 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARN_CFLAG
 
 # Unit tests link this, to reach what the library hides.
 noinst_LTLIBRARIES = libcore.la
-libcore_la_SOURCES = \
-	abi.h \
-	api.c \
-	descriptor.h \
-	engine.c engine.h \
-	expr.h \
-	guard.c guard.h \
-	guest.h \
-	host.c host.h \
-	job.h \
-	kernels.c kernels.h \
-	launch.c launch.h \
-	offload.c offload.h \
-	run.c run.h \
-	settings.c settings.h \
-	site.c site.h \
-	stream.c stream.h \
-	thread.c thread.h \
-	unit.c unit.h \
-	vector.h \
-	verify.c verify.h
+include sources.am
+include advice/sources.am
 include log/sources.am
 include memory/sources.am
+include tune/sources.am
 libcore_la_LIBADD = device/libdevice.la policy/libpolicy.la
 
 # Never unloaded: its threads, its fork handler and its exit handler outlive any one user.
