@@ -44,7 +44,7 @@ check-local: $(check_PROGRAMS)
 
 check-programs: $(check_PROGRAMS)
 
-CLEANFILES = gpuloop.log gpuloop.sum stage.log
+CLEANFILES = gpuloop.failures gpuloop.log gpuloop.sum stage.log
 
 clean-local:
 	rm -rf cache stage work
