@@ -93,14 +93,16 @@ static void builds(void)
 
     /* A build from source replaces the file, and one from the cache leaves it. */
     const char *entry = entry_in("real");
-    CHECK(link(entry, "first") == 0);
+    int first = open(entry, O_RDONLY); /* so that its number is not reused */
+    ino_t first_number = status_of(entry).st_ino;
     computes_with_new_helper();
-    CHECK(status_of(entry).st_nlink == 2);
+    CHECK(status_of(entry).st_ino == first_number);
     flip_byte(entry, status_of(entry).st_size - 20);
     computes_with_new_helper();
-    CHECK(status_of(entry).st_nlink == 1);
+    CHECK(status_of(entry).st_ino != first_number);
+    close(first);
 
-    setenv("GPULOOP_CACHE", "first/is-not-a-folder", 1);
+    setenv("GPULOOP_CACHE", "/dev/null/is-not-a-folder", 1);
     computes_with_new_helper();
     device_free(device);
 }

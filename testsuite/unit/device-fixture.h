@@ -9,6 +9,7 @@
 #include "runtime/device/channel.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,10 @@ static inline void require_opencl(void)
     const char *present = getenv("TEST_OPENCL");
     if (present && strcmp(present, "no") == 0)
         exit(EXIT_SKIP);
+    /* Tests must not depend on the signal mask of whatever started them. */
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     alarm(WATCHDOG_S);
 }
 

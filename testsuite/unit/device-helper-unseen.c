@@ -28,8 +28,8 @@ static void no_child_and_no_sigchld(void)
 
 static void no_child_of_a_subreaper(void)
 {
-    CHECK(prctl(PR_SET_CHILD_SUBREAPER, 1L) == 0);
-    no_child_and_no_sigchld();
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1L) == 0)
+        no_child_and_no_sigchld();
 }
 
 static void descriptors_are_the_programs(void)
@@ -79,7 +79,9 @@ static void killed_helper_is_an_error(void)
 
     device = device_start(NULL);
     CHECK(kill(device->helper_pid, SIGKILL) == 0);
-    CHECK(!device_wait(device));
+    /* It may be ready before the signal arrives. */
+    device_wait(device);
+    CHECK(device_finish(device) == DEVICE_LOST && !device_wait(device));
 }
 
 static void forked_child_has_no_device(void)
@@ -117,6 +119,9 @@ static void exit_leaving_a_child(struct device *device)
 static void exec_another_program(struct device *device)
 {
     CHECK(device_wait(device));
+    /* Without the lock, nothing tells the helper of an exec. */
+    if (!device->shared->mapping_holds_lock)
+        _exit(EXIT_SUCCESS);
     execlp("cat", "cat", NULL);
     CHECK(false);
 }

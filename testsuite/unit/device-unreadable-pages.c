@@ -48,7 +48,7 @@ static void probes_and_uploads(void)
     free(copy);
 }
 
-/* As a container's profile would. */
+/* As a container's profile would, on a kernel that has such filters. */
 static void without_process_vm_readv(void)
 {
     struct sock_filter filter[] = {
@@ -58,9 +58,9 @@ static void without_process_vm_readv(void)
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
     struct sock_fprog program = {sizeof filter / sizeof *filter, filter};
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
-    CHECK(prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &program) == 0);
-    probes_and_uploads();
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0 &&
+        prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &program) == 0)
+        probes_and_uploads();
 }
 
 int main(void)
