@@ -65,7 +65,7 @@ static void killed_helper_is_an_error(void)
     struct device_span all = {device_buffer_new(device, 40 << 20), 0, 40 << 20};
     unsigned char *bytes = calloc(1, all.size_bytes);
     /* Stopped, it dies while the upload is waiting for a slot. */
-    CHECK(kill(device->helper_pid, SIGSTOP) == 0);
+    CHECK(device->helper_pid > 0 && kill(device->helper_pid, SIGSTOP) == 0);
     pid_t helper = device->helper_pid;
     if (fork() == 0) {
         usleep(100000);
@@ -78,7 +78,7 @@ static void killed_helper_is_an_error(void)
     free(bytes);
 
     device = device_start(NULL);
-    CHECK(kill(device->helper_pid, SIGKILL) == 0);
+    CHECK(device->helper_pid > 0 && kill(device->helper_pid, SIGKILL) == 0);
     /* It may be ready before the signal arrives. */
     device_wait(device);
     CHECK(device_finish(device) == DEVICE_LOST && !device_wait(device));
