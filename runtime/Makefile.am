@@ -4,10 +4,8 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARN_CFLAG
 # Unit tests link this, to reach what the library hides.
 noinst_LTLIBRARIES = libcore.la
 include sources.am
-include advice/sources.am
 include log/sources.am
 include memory/sources.am
-include tune/sources.am
 libcore_la_LIBADD = device/libdevice.la policy/libpolicy.la
 
 # Never unloaded: its threads, its fork handler and its exit handler outlive any one user.

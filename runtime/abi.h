@@ -292,6 +292,8 @@ struct gpuloop_region {
     uint32_t line;
     uint32_t vector_bytes;     /* of the host's vector unit in this build; 0 without optimisation */
     struct gpuloop_list nests; /* gpuloop_nest */
+    gpuloop_text remarks;      /* for each of its loops, a line "LINE: REMARK" */
+    uint32_t unused;
 };
 
 /* ---- What kernels report. ---- */
@@ -327,6 +329,14 @@ struct gpuloop_site_state;
 struct gpuloop_site {
     uint64_t threshold; /* the guard calls the driver for at least this much work */
     struct gpuloop_site_state *state;
+};
+
+/* One for each loop that a build for advice times, writable, and zero at first. */
+struct gpuloop_timer_state;
+struct gpuloop_timer {
+    struct gpuloop_site gate; /* its threshold counts down the runs that go untimed */
+    struct gpuloop_timer_state *state;
+    uint64_t short_runs;
 };
 
 /* Room in the driver's frame for the runtime's state. */
@@ -376,6 +386,13 @@ struct gpuloop_api {
     /* Just before `end`: nothing will read what was written through arrays with this root. */
     void (*discard)(struct gpuloop_run *run, uint64_t root);
     void (*end)(struct gpuloop_run *run);
+
+    /* These need no run. Unless `start_timer` returns 0, its result goes to `stop_timer` when the
+     * loop ends, with what holds the loop back. */
+    uint64_t (*start_timer)(struct gpuloop_timer *timer);
+    void (*stop_timer)(struct gpuloop_timer *timer, uint64_t started, const char *file,
+                       uint32_t line, const char *function, const char *remark,
+                       uint32_t offloadable);
 };
 
 /* The library's one entry point. Null for a version that it does not know. */
@@ -388,7 +405,7 @@ static_assert(sizeof(struct gpuloop_kernel) == 44, "released layout");
 static_assert(sizeof(struct gpuloop_fold) == 20, "released layout");
 static_assert(sizeof(struct gpuloop_cost) == 72, "released layout");
 static_assert(sizeof(struct gpuloop_nest) == 112, "released layout");
-static_assert(sizeof(struct gpuloop_region) == 48, "released layout");
+static_assert(sizeof(struct gpuloop_region) == 56, "released layout");
 static_assert(sizeof(struct gpuloop_status) == 1544, "released layout");
 
 #endif

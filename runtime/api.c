@@ -1,6 +1,7 @@
 /* The calls that abi.h describes. They enter the guest state for all but the simplest work. */
 #include "runtime/engine.h"
 #include "runtime/launch.h"
+#include "runtime/log/timer.h"
 #include "runtime/settings.h"
 #include "runtime/thread.h"
 
@@ -45,7 +46,7 @@ static struct policy_entry ask_policy(struct run *run, uint64_t launches)
                                      .threshold = UINT64_MAX};
     enum policy_readiness readiness = unit_readiness();
     struct policy_entry entry = {.enter = readiness != POLICY_NO_DEVICE, .threshold = UINT64_MAX};
-    if (settings.mode == MODE_AUTO)
+    if (!run_is_forced(run))
         entry = policy_begin(&run->policy, run->site->policy, run->region, run->work, launches,
                              readiness);
     else if (entry.enter)
@@ -80,7 +81,8 @@ static bool enter(struct run *run, uint64_t launches)
             run->totals.measured_s = -clock_s();
         return true;
     }
-    tally_add(run->site, &(struct tally_entry){.reason = entry.reason,
+    tally_add(run->site, &(struct tally_entry){.region = run->region,
+                                               .reason = entry.reason,
                                                .detail = run->detail,
                                                .device = unit_name(),
                                                .calls = 1,
@@ -122,10 +124,10 @@ static uint64_t tell_policy(struct run *run)
     double compute_s = run->tallied_compute_s + run->totals.compute_s;
     run_report_small(run);
     /* A nest that fails its guard is no reason to give up a region that gains elsewhere. */
-    if (run->setback && (run->faults || !run->kept) && settings.mode == MODE_AUTO)
+    if (run->setback && (run->faults || !run->kept) && !run_is_forced(run))
         policy_setback(&run->policy, run->reason, run->kept ? 0 : copy_s + compute_s);
     uint64_t threshold = policy_end(&run->policy, copy_s, compute_s);
-    return settings.mode == MODE_AUTO ? threshold : 0;
+    return run_is_forced(run) ? 0 : threshold;
 }
 
 static void end(struct gpuloop_run *room)
@@ -275,10 +277,12 @@ static void after_fork_in_child(void)
 {
     settings.forked = true;
     tally_forget();
+    timer_forget();
 }
 
 static void initialise(void)
 {
+    timer_init();
     settings_read();
     atomic_store(&usable, thread_init() && pthread_atfork(NULL, NULL, after_fork_in_child) == 0);
 }
@@ -289,8 +293,10 @@ __attribute__((destructor)) static void finalise(void)
     if (!atomic_load(&usable))
         return;
     guest_enter(&program);
-    if (settings.logging)
+    if (settings.logging) {
         tally_flush();
+        timer_flush();
+    }
     if (!settings.forked && settings.mode != MODE_OFF)
         policy_save();
     guest_leave(&program);
@@ -298,7 +304,8 @@ __attribute__((destructor)) static void finalise(void)
 
 __attribute__((visibility("default"))) const struct gpuloop_api *gpuloop_connect(uint32_t version)
 {
-    static const struct gpuloop_api api = {begin, launch, peek, load, store, yield, discard, end};
+    static const struct gpuloop_api api = {begin, launch,  peek, load,        store,
+                                           yield, discard, end,  timer_start, timer_stop};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct guest program;
     if (version != GPULOOP_ABI_VERSION)

@@ -29,11 +29,6 @@ static const struct mirror *resident(const struct job *job)
     return job->run->holds_engine ? &engine.mirror : &no_mirror;
 }
 
-static bool is_forced(void)
-{
-    return settings.mode != MODE_AUTO;
-}
-
 const char *launch_no_device(struct run *run)
 {
     struct device_failure failure = unit_failure();
@@ -182,8 +177,8 @@ static int place_serial(struct job *job)
 {
     if (!spares_round_trip(job) || guard_device(job, unit_main()->info))
         return stay(job, "serial");
-    bool built =
-        is_forced() ? offload_await_build(job) : offload_readiness(job, true) == POLICY_READY;
+    bool built = run_is_forced(job->run) ? offload_await_build(job)
+                                         : offload_readiness(job, true) == POLICY_READY;
     if (built)
         return run_device(job);
     return stay(job, "serial");
@@ -329,7 +324,7 @@ static int place(struct job *job)
 {
     struct run *run = job->run;
     enum policy_readiness readiness = unit_readiness();
-    if (readiness == POLICY_READY && !engine_acquire(run, is_forced()))
+    if (readiness == POLICY_READY && !engine_acquire(run, run_is_forced(job->run)))
         return stay(job, "busy");
     if (run->holds_engine)
         window_recall(job, &engine.mirror.valid);
@@ -350,7 +345,7 @@ static int place(struct job *job)
         if (readiness == POLICY_NO_DEVICE)
             return refuse(job, "build-failed");
     }
-    return is_forced() ? place_forced(job, readiness) : place_by_policy(job, readiness);
+    return run_is_forced(job->run) ? place_forced(job, readiness) : place_by_policy(job, readiness);
 }
 
 /* A nest that stays on the host while the device holds data needs a footprint, and no more. */
@@ -415,7 +410,7 @@ enum gpuloop_outcome launch_job(struct job *job)
 
     guest_enter(&run->program);
     run_report_small(run);
-    if (!host_bound && !is_forced() && !resident(job)->dirty.count &&
+    if (!host_bound && !run_is_forced(job->run) && !resident(job)->dirty.count &&
         policy_too_small(&run->policy, job->values[nest->work])) {
         host_bound = true;
         reason = "small";

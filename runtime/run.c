@@ -65,18 +65,24 @@ bool run_page_readable(struct run *run, uintptr_t address)
     return true;
 }
 
+bool run_is_forced(const struct run *run)
+{
+    return settings.mode != MODE_AUTO || (run->region->flags & GPULOOP_REGION_FORCED);
+}
+
 static const char *final_reason(const struct run *run)
 {
     if (!run->kept || run->differed)
         return run->reason ? run->reason : "small";
     if (settings.mode == MODE_VERIFY)
         return "verified";
-    return settings.mode == MODE_DEVICE ? "forced" : "faster";
+    return run_is_forced(run) ? "forced" : "faster";
 }
 
 void run_tally(struct run *run, uint64_t threshold)
 {
-    struct tally_entry entry = {.on_device = run->kept,
+    struct tally_entry entry = {.region = run->region,
+                                .on_device = run->kept,
                                 .reason = final_reason(run),
                                 .detail = run->detail,
                                 .device = unit_name(),

@@ -40,6 +40,9 @@ struct run {
     char detail[TALLY_DETAIL_BYTES]; /* last, so that only its first byte needs clearing */
 };
 
+/* Whether the device is to be used whatever it costs, by the mode or by a pragma. */
+bool run_is_forced(const struct run *run);
+
 static inline bool run_is_sole(const struct run *run)
 {
     return run->region->flags & GPULOOP_REGION_SOLE;

@@ -1,10 +1,12 @@
 #include "runtime/settings.h"
 
 #include "runtime/log/log.h"
+#include "runtime/spelling.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+#include <sys/auxv.h>
+#include <unistd.h>
 
 struct settings settings;
 
@@ -43,15 +45,27 @@ static bool read_stream(void)
     return true;
 }
 
+static void report_misspellings(void)
+{
+    for (char **entry = environ; entry && *entry && !getauxval(AT_SECURE); entry++) {
+        const char *meant = spelling_meant(*entry);
+        if (meant && !variable(meant))
+            log_complain("ignoring the unknown variable %.*s; did you mean %s?",
+                         (int)strcspn(*entry, "="), *entry, meant);
+    }
+}
+
 void settings_read(void)
 {
     const char *log = variable("GPULOOP_LOG");
     const char *device = variable("GPULOOP_DEVICE");
+    settings.rank = rank_of_process();
     if (log)
-        log_open(log);
+        log_open(log, settings.rank.global);
+    report_misspellings();
     settings.logging = log != NULL;
     settings.mode = read_mode();
     settings.stream = read_stream();
     settings.device_unset = !device;
-    settings.one_device = device && strcasecmp(device, "gpu") && strcasecmp(device, "cpu");
+    settings.one_device = !device_selection_is_open(device);
 }

@@ -2,12 +2,13 @@
 #ifndef GPULOOP_RUNTIME_SETTINGS_H
 #define GPULOOP_RUNTIME_SETTINGS_H
 
-#include <stdbool.h>
+#include "runtime/device/rank.h"
 
 enum mode { MODE_AUTO, MODE_DEVICE, MODE_OFF, MODE_VERIFY };
 
 struct settings {
     enum mode mode;
+    struct rank rank;
     bool stream;       /* overlap copies with kernels where that pays */
     bool logging;      /* GPULOOP_LOG is set */
     bool device_unset; /* the best predicted device is wanted */

@@ -224,7 +224,7 @@ static void gather_team(struct stream *stream)
     add_member(stream, unit_main(), job->memory->programs[job->variant]);
     if (stream->fixed_written || job->nest->results > job_has(job, GPULOOP_NEST_SEARCH))
         return;
-    bool wait = settings.mode != MODE_AUTO;
+    bool wait = run_is_forced(job->run);
     double start_s = clock_s();
     struct unit *units[UNIT_MAX_UNITS];
     size_t count = unit_team(units, wait);

@@ -90,7 +90,8 @@ static bool switch_to_best(struct unit *unit)
     struct policy_device devices[DEVICE_MAX_DEVICES];
     for (uint32_t k = 0; k < count; k++)
         devices[k] = describe(&list[k]);
-    uint32_t best = (uint32_t)policy_best_device(devices, count);
+    uint32_t best =
+        rank_device(list, count, (uint32_t)policy_best_device(devices, count), settings.rank);
     struct device *better = best == device_info(unit->device)->index ? NULL : start_by_index(best);
     if (!better)
         return false;
@@ -209,9 +210,10 @@ static void start_team(void)
     uint32_t count;
     const struct device_info *list = device_list(team[0].device, &count);
     team_size = 1;
-    for (uint32_t k = 0; k < count && team_size < UNIT_MAX_UNITS && !settings.one_device; k++)
-        if (k != leader->index && list[k].type == leader->type &&
-            strcmp(list[k].platform, leader->platform) == 0)
+    if (settings.one_device || settings.rank.local >= 0)
+        return;
+    for (uint32_t k = 0; k < count && team_size < UNIT_MAX_UNITS; k++)
+        if (k != leader->index && rank_devices_alike(&list[k], leader))
             team[team_size++].device = start_by_index(k);
 }
 

@@ -7,9 +7,6 @@ lib_have_opencl_LDADD = -ldl
 include unit/device.am
 include unit/core.am
 include unit/cost.am
-include unit/front.am
-include unit/report.am
-include unit/tune.am
 
 EXTRA_DIST = \
 	.clang-format \

@@ -2,6 +2,7 @@
 
 #include "plugin/analysis/obstacle.h"
 #include "plugin/analysis/root.h"
+#include "plugin/ir/control.h"
 #include "plugin/ir/slice.h"
 
 enum {
@@ -204,8 +205,11 @@ struct kernel_plan parallelize(struct classifier *c, const ir_nodes *roots)
         bool is_grid = (indices >> loop->depth & 1) && !is_short &&
                        only_reduces(plan, loop, kernel.slice) &&
                        can_interchange(&tight, loop, passed, kernel.slice);
+        /* The promise is about one run of the loop, not about runs that interchange mixes. */
+        bool is_promised = (loop->controls & CONTROL_INDEPENDENT) && !passed;
         const struct array *culprit =
-            is_grid ? dependence_carried(c->dependences, kernel.slice, loop, false) : NULL;
+            is_grid && !is_promised ? dependence_carried(c->dependences, kernel.slice, loop, false)
+                                    : NULL;
         if (culprit && loop == plan->loop)
             c->culprit = culprit;
         if (is_grid && !culprit)

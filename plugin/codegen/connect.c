@@ -5,32 +5,11 @@
  * Without the runtime it returns null and shuts the site's guard. Two threads may both load the
  * library, and get the same answer. */
 #include "plugin/codegen/region.h"
+#include "plugin/codegen/symbol.h"
 #include "plugin/ir/predicate.h"
 
 #include <dlfcn.h>
 #include <elf.h>
-#include <string.h>
-
-static struct ir_node *address_of(struct ir_builder *b, struct ir_symbol symbol)
-{
-    struct ir_symbol *kept = ARENA_NEW(b->function->arena, struct ir_symbol, 1);
-    *kept = symbol;
-    return ir_symbol_address(b, kept);
-}
-
-static struct ir_node *string(struct ir_builder *b, const char *text)
-{
-    return address_of(b, (struct ir_symbol){.kind = IR_SYMBOL_DATA,
-                                            .name = "text",
-                                            .size_bytes = strlen(text) + 1,
-                                            .bytes = (const unsigned char *)text});
-}
-
-static struct ir_node *library(struct ir_builder *b, const char *name, bool is_optional)
-{
-    return address_of(
-        b, (struct ir_symbol){.kind = IR_SYMBOL_LIBRARY, .name = name, .is_optional = is_optional});
-}
 
 static struct ir_node *is_null(struct ir_builder *b, struct ir_node *pointer)
 {
@@ -45,28 +24,30 @@ static void only_if(struct ir_builder *b, struct ir_node *condition)
 /* Stores the table of calls in `cache`, or 1 if there is none to be had. */
 static void load_runtime(struct ir_builder *b, struct ir_node *cache, const char *path)
 {
-    struct ir_node *open = library(b, "dlopen", true), *find = library(b, "dlsym", true),
-                   *last_error = library(b, "dlerror", true);
+    struct ir_node *open = symbol_library(b, "dlopen", true),
+                   *find = symbol_library(b, "dlsym", true),
+                   *last_error = symbol_library(b, "dlerror", true);
     struct ir_node *outer = b->pred, *flags = ir_const(b, IR_I32, RTLD_NOW);
-    struct ir_node *error = IR_CALL_WITH(b, IR_PTR, library(b, "__errno_location", false)),
+    struct ir_node *error = IR_CALL_WITH(b, IR_PTR, symbol_library(b, "__errno_location", false)),
                    *saved = ir_load(b, IR_I32, error);
     /* A static program may have dlopen, but what that loads gets a second C library, and crashes.
      */
-    only_if(b, ir_not(b, is_null(b, IR_CALL_WITH(b, IR_PTR, library(b, "getauxval", false),
+    only_if(b, ir_not(b, is_null(b, IR_CALL_WITH(b, IR_PTR, symbol_library(b, "getauxval", false),
                                                  ir_const(b, IR_U64, AT_BASE)))));
     only_if(b, ir_not(b, is_null(b, open)));
     only_if(b, ir_not(b, is_null(b, find)));
     only_if(b, ir_not(b, is_null(b, last_error)));
     struct ir_node *can_load = b->pred,
-                   *searched = IR_CALL_WITH(b, IR_PTR, open, string(b, GPULOOP_SONAME), flags);
+                   *searched = IR_CALL_WITH(b, IR_PTR, open, symbol_text(b, GPULOOP_SONAME), flags);
     struct ir_node *not_found = is_null(b, searched);
     only_if(b, not_found);
-    struct ir_node *recorded = IR_CALL_WITH(b, IR_PTR, open, string(b, path), flags);
+    struct ir_node *recorded = IR_CALL_WITH(b, IR_PTR, open, symbol_text(b, path), flags);
     IR_CALL_WITH(b, IR_PTR, last_error);
     b->pred = can_load;
     struct ir_node *handle = ir_select(b, not_found, recorded, searched);
     only_if(b, ir_not(b, is_null(b, handle)));
-    struct ir_node *entry = IR_CALL_WITH(b, IR_PTR, find, handle, string(b, "gpuloop_connect"));
+    struct ir_node *entry =
+        IR_CALL_WITH(b, IR_PTR, find, handle, symbol_text(b, "gpuloop_connect"));
     only_if(b, ir_not(b, is_null(b, entry)));
     struct ir_node *api = IR_CALL_WITH(b, IR_PTR, entry, ir_const(b, IR_U32, GPULOOP_ABI_VERSION));
     struct ir_node *connected = ir_both(b, b->pred, ir_not(b, is_null(b, api)));
@@ -79,14 +60,13 @@ struct ir_symbol *region_connector(struct arena *arena, const char *path)
 {
     struct ir_builder *b = ir_builder_new(arena, "connect", false);
     struct ir_node *site = ir_new_input(b, IR_PTR, "site"), *work = ir_new_input(b, IR_U64, "work");
-    struct ir_node *cache =
-        address_of(b, (struct ir_symbol){.kind = IR_SYMBOL_DATA, .name = "api", .size_bytes = 8});
-    struct ir_node *get = library(b, "getenv", false),
+    struct ir_node *cache = ir_symbol_address(b, symbol_of_zeros(arena, "api", 8));
+    struct ir_node *get = symbol_library(b, "getenv", false),
                    *untried = is_null(b, ir_load(b, IR_PTR, cache));
 
     b->pred = ir_both(b, untried, ir_binary_const(b, IR_LT, work, GPULOOP_WORK_FLOOR));
-    only_if(b, is_null(b, IR_CALL_WITH(b, IR_PTR, get, string(b, "GPULOOP_MODE"))));
-    only_if(b, is_null(b, IR_CALL_WITH(b, IR_PTR, get, string(b, "GPULOOP_LOG"))));
+    only_if(b, is_null(b, IR_CALL_WITH(b, IR_PTR, get, symbol_text(b, "GPULOOP_MODE"))));
+    only_if(b, is_null(b, IR_CALL_WITH(b, IR_PTR, get, symbol_text(b, "GPULOOP_LOG"))));
     struct ir_node *too_small = b->pred;
     ir_store(b, site, ir_const(b, IR_U64, GPULOOP_WORK_FLOOR));
     b->pred = ir_both(b, untried, ir_not(b, too_small));
@@ -99,8 +79,5 @@ struct ir_symbol *region_connector(struct arena *arena, const char *path)
     b->pred = is_missing;
     ir_store(b, site, ir_const(b, IR_U64, -1));
 
-    struct ir_symbol *symbol = ARENA_NEW(arena, struct ir_symbol, 1);
-    *symbol =
-        (struct ir_symbol){.kind = IR_SYMBOL_FUNCTION, .name = "connect", .function = b->function};
-    return symbol;
+    return symbol_of_function(b->function);
 }

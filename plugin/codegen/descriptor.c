@@ -1,5 +1,6 @@
 #include "plugin/codegen/descriptor.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 struct blob {
@@ -84,6 +85,14 @@ static struct gpuloop_nest add_nest(struct blob *blob, const struct nest *nest)
     return record;
 }
 
+static const char *remarks_of(const struct region *region)
+{
+    struct text out = text_new(region->host->arena);
+    LIST_EACH (struct verdict, verdict, region->verdicts)
+        text_add(&out, "%" PRIu32 ": %s\n", verdict->line, verdict->remark);
+    return out.chars;
+}
+
 struct ir_symbol *descriptor_of(const struct region *region, uint32_t flags)
 {
     const struct region_options *options = &region->options;
@@ -97,6 +106,7 @@ struct ir_symbol *descriptor_of(const struct region *region, uint32_t flags)
     add_bytes(&blob, &header, sizeof header);
     header.file = add_text(&blob, options->place.file);
     header.function = add_text(&blob, options->function);
+    header.remarks = add_text(&blob, remarks_of(region));
     LIST_EACH (struct nest *, nest, region->nests)
         LIST_PUSH(blob.arena, nests, add_nest(&blob, *nest));
     header.nests = ADD_LIST(&blob, nests);

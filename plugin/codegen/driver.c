@@ -1,7 +1,9 @@
 /* The guard and the driver: the region's own control flow, with each nest replaced by a launch and
  * each other access by a call of the runtime. */
+#include "plugin/codegen/control.h"
 #include "plugin/codegen/descriptor.h"
 #include "plugin/codegen/estimate.h"
+#include "plugin/codegen/symbol.h"
 #include "plugin/ir/predicate.h"
 
 struct driver {
@@ -12,26 +14,12 @@ struct driver {
     bool *is_nest_output;
 };
 
-static struct ir_node *entry(struct driver *d, size_t offset_bytes)
-{
-    return ir_load(d->rw.to, IR_PTR,
-                   ir_binary_const(d->rw.to, IR_ADD, d->api, (int64_t)offset_bytes));
-}
-
 #define CALL_RUNTIME(d, type, name, ...)                                                           \
-    IR_CALL_WITH((d)->rw.to, type, entry(d, offsetof(struct gpuloop_api, name)), __VA_ARGS__)
+    IR_CALL_WITH((d)->rw.to, type, RUNTIME_ENTRY((d)->rw.to, (d)->api, name), __VA_ARGS__)
 
 static struct ir_node *number(struct driver *d, uint32_t value)
 {
     return ir_const(d->rw.to, IR_U32, value);
-}
-
-static struct ir_symbol *function_symbol(struct ir_function *function)
-{
-    struct ir_symbol *symbol = ARENA_NEW(function->arena, struct ir_symbol, 1);
-    *symbol = (struct ir_symbol){
-        .kind = IR_SYMBOL_FUNCTION, .name = function->name, .function = function};
-    return symbol;
 }
 
 static void emit_store(struct driver *d, struct ir_node *address, struct ir_node *value)
@@ -115,7 +103,7 @@ static void emit_launch(struct driver *d, const struct nest *nest, uint32_t inde
                                     : ir_mapped(&l.rw, nest->ranges.exprs->slots.items[i]);
         ir_store(b, slot_address(d, i), ir_to_slot(b, value));
     }
-    struct ir_node *twin = ir_symbol_address(b, function_symbol(nest_twin(nest)));
+    struct ir_node *twin = ir_symbol_address(b, symbol_of_function(nest_twin(nest)));
     struct ir_node *outer = b->pred, *outcome = CALL_RUNTIME(d, IR_I32, launch, d->run,
                                                              number(d, index), d->slots, twin);
     struct ir_node *on_device = ir_binary_const(b, IR_EQ, outcome, GPULOOP_RAN_DEVICE);
@@ -233,13 +221,16 @@ static struct ir_function *make_driver(const struct region *region, struct ir_sy
     struct ir_node *outputs = ir_new_input(b, IR_PTR, "outputs"),
                    *site = ir_symbol_address(b, site_symbol);
     struct estimate estimate = estimate_region(b, region);
-    uint32_t flags = (is_sole(region) ? GPULOOP_REGION_SOLE : 0) |
+    bool is_forced = control_is_within(host->body, CONTROL_FORCE);
+    uint32_t flags = (is_forced ? GPULOOP_REGION_FORCED : 0) |
+                     (is_sole(region) ? GPULOOP_REGION_SOLE : 0) |
                      (region->options.contracted ? GPULOOP_REGION_CONTRACTED : 0) |
                      (region->options.threaded ? GPULOOP_REGION_THREADED : 0) |
                      (estimate.is_guessed ? GPULOOP_REGION_GUESSED : 0);
     d->run = ir_local(b, sizeof(struct gpuloop_run), "run");
     d->slots = ir_local(b, 8 * (uint64_t)most_slots(region), "slots");
-    d->api = IR_CALL_WITH(b, IR_PTR, ir_symbol_address(b, connect), site, estimate.work);
+    d->api = IR_CALL_WITH(b, IR_PTR, ir_symbol_address(b, connect), site,
+                          is_forced ? ir_const(b, IR_U64, GPULOOP_WORK_FLOOR) : estimate.work);
     b->pred = ir_not(b, ir_binary_const(b, IR_EQ, d->api, 0));
     struct ir_node *accepted = CALL_RUNTIME(d, IR_I32, begin, d->run, site,
                                             ir_symbol_address(b, descriptor_of(region, flags)),
@@ -266,11 +257,9 @@ struct region_code region_generate(const struct region *region, const bool *dead
                                    struct ir_symbol *connect)
 {
     struct arena *arena = region->host->arena;
-    struct ir_symbol *site = ARENA_NEW(arena, struct ir_symbol, 1);
-    *site = (struct ir_symbol){
-        .kind = IR_SYMBOL_DATA, .name = "site", .size_bytes = sizeof(struct gpuloop_site)};
-    struct region_code code = {.guard = function_symbol(make_guard(region, site))};
-    code.driver = function_symbol(make_driver(region, site, connect, dead));
+    struct ir_symbol *site = symbol_of_zeros(arena, "site", sizeof(struct gpuloop_site));
+    struct region_code code = {.guard = symbol_of_function(make_guard(region, site))};
+    code.driver = symbol_of_function(make_driver(region, site, connect, dead));
     LIST_EACH (struct nest *, nest, region->nests)
         if (!(*nest)->obstacle) {
             LIST_PUSH(arena, code.sources, (*nest)->source);

@@ -2,6 +2,7 @@
 
 #include "plugin/analysis/root.h"
 #include "plugin/analysis/trip.h"
+#include "plugin/codegen/control.h"
 #include "plugin/ir/libm.h"
 
 #include <inttypes.h>
@@ -124,6 +125,8 @@ static void prepare(struct nest *nest)
         return;
     function =
         transform_promote_locals(transform_expand_moves(transform_inline_all(function)), false);
+    if ((nest->obstacle = control_obstacle_within(function, nest->options->fp)))
+        return;
     function = checked(nest, "inline", function)
                    ? transform_lower(ir_clean(function, false), nest->options->fp, &opaque,
                                      &nest->obstacle)
@@ -266,7 +269,9 @@ static struct nest *plan_with(const struct ir_function *host, struct ir_node *lo
     *nest =
         (struct nest){.options = options, .loop = loop, .original = transform_isolate(host, loop)};
     prepare(nest);
-    if (!nest->obstacle && is_tiny(transform_top_loop(nest->prepared)))
+    nest->is_tiny = !nest->obstacle && !(loop->controls & (CONTROL_FORCE | CONTROL_REQUIRE)) &&
+                    is_tiny(transform_top_loop(nest->prepared));
+    if (nest->is_tiny)
         nest->obstacle = "it does too little work for any device";
     if (nest->obstacle)
         return nest;
@@ -301,7 +306,7 @@ struct nest *nest_plan(const struct ir_function *host, struct ir_node *loop,
 {
     struct nest *nest = plan_with(host, loop, options);
     if (nest->obstacle && !nest->prepared && options->fp == GPULOOP_FP_EXACT &&
-        has_inexact_call(loop)) {
+        !(loop->controls & CONTROL_FP_EXACT) && has_inexact_call(loop)) {
         struct region_options lenient = *options;
         lenient.fp = GPULOOP_FP_LIBM;
         lenient.trace = NULL;
@@ -325,6 +330,7 @@ void nest_make_serial(struct nest *nest)
                               .loop = nest->loop,
                               .original = nest->original,
                               .prepared = nest->prepared,
+                              .is_tiny = nest->is_tiny,
                               .may_stop_early = nest->may_stop_early};
     const char *obstacle = nest->obstacle;
     *nest = bare;

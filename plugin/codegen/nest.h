@@ -34,6 +34,7 @@ struct nest {
     struct ir_node *loop;         /* in the region's host function */
     struct isolated original;     /* what the twin runs */
     struct ir_function *prepared; /* null if not even one work-item could run it */
+    bool is_tiny;                 /* which is then its obstacle */
     const char *obstacle;         /* why it is not parallel, or null */
     bool may_stop_early;          /* the original may not reach its last iteration */
     bool may_alias;               /* two of its arrays could be one: see may_equal */

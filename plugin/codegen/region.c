@@ -1,19 +1,22 @@
 /* Divides a region's loops into nests, and the host loops around them. */
 #include "plugin/codegen/region.h"
 
+#include "plugin/codegen/control.h"
 #include "plugin/codegen/remark.h"
 #include "plugin/ir/predicate.h"
+
+#include <inttypes.h>
 
 /* A host loop is worth running in the driver if its iterations usually launch something, and
  * do not usually have to bring everything back. */
 #define USUALLY 0.45
 
 static void add_verdict(struct region *region, const struct ir_node *loop, bool offloaded,
-                        const char *remark)
+                        const char *remark, const char *obstacle)
 {
     if (loop->handle)
         LIST_PUSH(region->host->arena, region->verdicts,
-                  (struct verdict){loop->handle, offloaded, remark});
+                  (struct verdict){loop->handle, loop->place.line, offloaded, remark, obstacle});
 }
 
 static void object(struct region *region, const char *obstacle)
@@ -34,20 +37,25 @@ static bool examine_loop(struct region *region, struct ir_node *loop)
     struct arena *arena = region->host->arena;
     struct nest *nest = nest_plan(region->host, loop, &region->options);
     uint32_t nests_before = region->nests.count;
+    if (control_fp_at(loop, region->options.default_fp) != region->options.fp)
+        object(region, "a loop within it has another fp mode; put that pragma on this loop, so "
+                       "that arrays can stay on the device");
     if (!nest->obstacle) {
         LIST_PUSH(arena, region->nests, nest);
         region->parallel_nests += loop->handle != 0;
-        add_verdict(region, loop, true, remark_for(nest, loop));
+        add_verdict(region, loop, true, remark_for(nest, loop), NULL);
         IR_EACH_DEEP (inner, loop)
             if (inner->op == IR_LOOP)
-                add_verdict(region, inner, true, remark_for(nest, inner));
+                add_verdict(region, inner, true, remark_for(nest, inner), NULL);
         return loop->handle != 0;
     }
-    add_verdict(region, loop, false, arena_printf(arena, "host loop: %s", nest->obstacle));
+    add_verdict(region, loop, false, arena_printf(arena, "host loop: %s", nest->obstacle),
+                nest->is_tiny ? NULL : nest->obstacle);
     if (examine_body(region, loop, nest->obstacle)) {
         add_verdict(region, loop, true,
                     "host loop: its nests are offloaded, and their arrays stay on the device "
-                    "between its iterations");
+                    "between its iterations",
+                    NULL);
         return true;
     }
     region->nests.count = nests_before;
@@ -119,4 +127,17 @@ struct region *region_plan(struct ir_function *lifted, const struct region_optio
     if (region->parallel_nests && !region->obstacle)
         complete_serial_nests(region);
     return region;
+}
+
+const char *region_advice(const struct region *region)
+{
+    LIST_EACH (struct nest *, nest, region->nests)
+        if (!(*nest)->obstacle && remark_advice(*nest))
+            return remark_advice(*nest);
+    LIST_EACH (struct nest *, nest, region->nests)
+        if ((*nest)->obstacle && !(*nest)->is_tiny && (*nest)->loop->handle)
+            return arena_printf(region->host->arena,
+                                "its loop at line %" PRIu32 " is not parallel: %s",
+                                (*nest)->loop->place.line, (*nest)->obstacle);
+    return "";
 }

@@ -9,7 +9,8 @@
 struct region_options {
     const char *function;
     struct ir_place place;
-    enum gpuloop_fp fp;
+    enum gpuloop_fp fp;         /* of the whole region */
+    enum gpuloop_fp default_fp; /* of a loop that asks for none */
     bool contracted, threaded;
     uint32_t vector_bytes;
     struct text *trace; /* receives each stage's IR, unless null */
@@ -18,8 +19,10 @@ struct region_options {
 /* What became of one source loop. */
 struct verdict {
     uint32_t loop; /* its handle */
+    uint32_t line;
     bool offloaded;
     const char *remark;
+    const char *obstacle; /* if it is no nest, and large enough for that to matter */
 };
 
 /* A loop that the driver hands to the runtime as a whole. */
@@ -39,6 +42,9 @@ struct region {
  * and the values used afterwards. The result is worth a guard if it has parallel nests and no
  * obstacle. */
 struct region *region_plan(struct ir_function *lifted, const struct region_options *options);
+
+/* What would make a region with parallel nests faster, or "". */
+const char *region_advice(const struct region *region);
 
 /* Both take the region's inputs. The guard says whether to call the driver. The driver also takes
  * the address of 8 bytes for each output after the first, and returns 0 to have the original run,

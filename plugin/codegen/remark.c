@@ -2,6 +2,11 @@
 
 #include <inttypes.h>
 
+static const char *name_of(struct arena *arena, const struct reduction *r)
+{
+    return obstacle_name(arena, r->mu->name ? r->mu->name : r->mu->args[1]->name, "a value");
+}
+
 static void add_reductions(struct text *out, const struct nest *nest)
 {
     static const char *const kinds[] = {
@@ -14,10 +19,7 @@ static void add_reductions(struct text *out, const struct nest *nest)
         [REDUCTION_COMPANION] = "chosen with it",
         [REDUCTION_LAST] = "the last one assigned"};
     LIST_EACH (struct reduction, r, nest->schedule.reductions)
-        text_add(
-            out, "; %s is %s",
-            obstacle_name(out->arena, r->mu->name ? r->mu->name : r->mu->args[1]->name, "a value"),
-            kinds[r->kind]);
+        text_add(out, "; %s is %s", name_of(out->arena, r), kinds[r->kind]);
 }
 
 static void add_notes(struct text *out, const struct nest *nest)
@@ -64,4 +66,16 @@ const char *remark_for(const struct nest *nest, const struct ir_node *loop)
     if (loop == nest->loop)
         add_notes(&out, nest);
     return out.chars;
+}
+
+const char *remark_advice(const struct nest *nest)
+{
+    struct arena *arena = nest->schedule.function->arena;
+    LIST_EACH (struct reduction, r, nest->schedule.reductions)
+        if (r->kind == REDUCTION_ORDERED)
+            return arena_printf(arena,
+                                "%s is a floating-point reduction, whose terms the host must add "
+                                "in order; add -fplugin-arg-gpuloop-fp=fast",
+                                name_of(arena, r));
+    return NULL;
 }

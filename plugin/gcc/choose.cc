@@ -1,8 +1,10 @@
 #include "plugin/gcc/choose.h"
 
+#include "plugin/gcc/control.h"
 #include "plugin/gcc/dead.h"
 #include "plugin/gcc/dump.h"
 #include "plugin/gcc/openmp.h"
+#include "plugin/gcc/remarks.h"
 
 namespace
 {
@@ -21,6 +23,11 @@ struct candidate {
         return !plan && !lifted.obstacle;
     }
 
+    const char *obstacle() const
+    {
+        return plan ? plan->obstacle : lifted.obstacle;
+    }
+
     bool is_viable() const
     {
         return plan && plan->parallel_nests && !plan->obstacle;
@@ -29,38 +36,34 @@ struct candidate {
 
 typedef std::map<basic_block, location_t> call_blocks;
 
-struct remark {
-    location_t location;
-    bool offloaded;
-    std::string text;
-};
-
 class chooser
 {
   public:
-    chooser(unit &owner, const call_blocks &calls)
-        : owner(owner), calls(calls), trace(text_new(owner.pool)),
+    chooser(unit &owner, ir_symbol *connector, const call_blocks &calls)
+        : owner(owner), connector(connector), calls(calls), trace(text_new(owner.pool)),
           in_serial_copy(last_basic_block_for_fn(cfun))
     {
     }
 
-    std::vector<guard> choose(ir_symbol *connector)
+    changes choose()
     {
         if (const char *obstacle = current_function_obstacle())
-            remark_on_all(current_loops->tree_root, std::string("host loop: ") + obstacle);
+            said.refuse_all(current_loops->tree_root, obstacle);
         else
             choose_within(current_loops->tree_root);
-        std::vector<guard> guards;
         for (const candidate &c : chosen) {
             region_code code = region_generate(
                 c.plan, find_dead_inputs(owner, shape, c.blocks, c.lifted), connector);
             dump_kernels(owner.settings, code);
-            guards.push_back({c.way_in, c.lifted, code, c.location});
-            take_verdicts(c);
+            result.guards.push_back({c.way_in, c.lifted, code, c.location});
+            said.add_verdicts(owner, *c.plan);
+            if (c.way_in == c.blocks.entry)
+                time(c.way_in, c.lifted.exits, c.location, region_advice(c.plan), true);
         }
         dump_trace(owner.settings, trace);
-        print_remarks();
-        return guards;
+        said.print();
+        said.check_required();
+        return result;
     }
 
   private:
@@ -68,11 +71,11 @@ class chooser
     {
         float_rules rules = current_float_rules();
         region_options options = {};
-        options.function = arena_printf(owner.pool, "%.*s", int(strcspn(function_name(cfun), ".")),
-                                        function_name(cfun));
+        options.function = plain_function_name();
         options.place = place_of(c.location);
-        options.fp =
+        options.default_fp =
             rules.reassociates && !owner.settings.fp_given ? GPULOOP_FP_FAST : owner.settings.fp;
+        options.fp = control_fp(controls_at(c.location), options.default_fp);
         options.contracted = rules.contracts;
         options.threaded = c.lifted.threaded;
         if (optimize)
@@ -84,9 +87,12 @@ class chooser
         return options;
     }
 
-    candidate examine(const span &blocks, edge way_in, location_t location)
+    candidate examine(const span &blocks, edge way_in, location_t location, bool threaded = false)
     {
-        candidate c = {blocks, way_in, location, lift_span(owner, shape, blocks), nullptr};
+        candidate c = {blocks, way_in, location, {}, nullptr};
+        if (!(c.lifted.obstacle = control_obstacle(controls_at(location))))
+            c.lifted = lift_span(owner, shape, blocks);
+        c.lifted.threaded |= threaded;
         if (c.lifted.function) {
             region_options options = options_for(c);
             c.plan = region_plan(c.lifted.function, &options);
@@ -113,11 +119,12 @@ class chooser
         if (c.is_viable()) {
             viable.push_back(c);
         } else if (c.plan && !c.plan->obstacle) {
-            take_verdicts(c);
-            remark_on_all(l, "host loop: it has no effect");
+            said.add_verdicts(owner, *c.plan);
+            said.refuse_all(l, "it has no effect");
+            time_host_loops(*c.plan);
         } else {
-            const char *obstacle = c.plan ? c.plan->obstacle : c.lifted.obstacle;
-            remarks[{l->num, false}] = {c.location, false, std::string("host loop: ") + obstacle};
+            said.add_refusal(l, c.obstacle());
+            time_refused(l, c.obstacle());
             choose_within(l);
         }
     }
@@ -137,17 +144,15 @@ class chooser
         }
         if (loops.empty())
             return;
-        candidate c = examine(copy, to_construct, loop_location(loops[0]));
-        c.lifted.threaded = is_threaded(to_copy->src);
+        candidate c =
+            examine(copy, to_construct, loop_location(loops[0]), is_threaded(to_copy->src));
         if (c.is_viable()) {
-            c.plan->options.threaded = c.lifted.threaded;
             viable.push_back(c);
         } else if (c.plan && !c.plan->obstacle) {
-            take_verdicts(c);
+            said.add_verdicts(owner, *c.plan);
         } else {
             for (class loop *l : loops)
-                remark_on_all(l, std::string("host loop: ") +
-                                     (c.plan ? c.plan->obstacle : c.lifted.obstacle));
+                said.refuse_all(l, c.obstacle());
         }
         /* A `simd` construct's own loop stays in this function, and has been dealt with. */
         for (basic_block block : shape.order)
@@ -262,48 +267,61 @@ class chooser
         choose_runs(viable, 0, viable.size());
     }
 
-    void take_verdicts(const candidate &c)
+    void time(edge way_in, const std::vector<edge> &exits, location_t location, const char *remark,
+              bool offloadable)
     {
-        LIST_EACH (verdict, v, c.plan->verdicts) {
+        if (!owner.settings.advice || in_lto_p)
+            return;
+        timed_loop loop = {plain_function_name(), place_of(location), remark, offloadable};
+        result.timings.push_back(
+            {way_in, exits, timer_generate(owner.pool, &loop, connector), location});
+    }
+
+    void time_refused(class loop *l, const char *obstacle)
+    {
+        auto_vec<edge> exits = get_loop_exit_edges(l);
+        time(loop_preheader_edge(l), {exits.begin(), exits.end()}, loop_location(l), obstacle,
+             false);
+    }
+
+    /* A time-step loop is rarely the one to mend, so its advice also names a loop within it. */
+    void time_host_loops(const region &plan)
+    {
+        std::vector<class loop *> outer_first;
+        std::map<const class loop *, const char *> obstacles;
+        LIST_EACH (verdict, v, plan.verdicts) {
             const source_loop &source = owner.loops[v->loop];
-            if (source.function == cfun->decl)
-                remarks[{source.number, v->offloaded}] = {source.location, v->offloaded, v->remark};
+            if (v->obstacle && source.function == cfun->decl &&
+                obstacles.emplace(get_loop(cfun, unsigned(source.number)), v->obstacle).second)
+                outer_first.push_back(get_loop(cfun, unsigned(source.number)));
+        }
+        for (class loop *l : outer_first) {
+            const char *advice = obstacles[l];
+            for (const class loop *inner : outer_first)
+                if (loop_outer(inner) == l && advice == obstacles[l] &&
+                    strcmp(obstacles[inner], advice) != 0)
+                    advice = arena_printf(owner.pool, "%s. Within it, at line %d: %s", advice,
+                                          LOCATION_LINE(loop_location(inner)), obstacles[inner]);
+            time_refused(l, advice);
         }
     }
 
-    void remark_on_all(class loop *l, const std::string &text)
+    /* Without the suffix of a clone. */
+    const char *plain_function_name() const
     {
-        if (loop_outer(l))
-            remarks.insert({{l->num, false}, {loop_location(l), false, text}});
-        for (class loop *inner = l->inner; inner; inner = inner->next)
-            remark_on_all(inner, text);
-    }
-
-    void print_remarks() const
-    {
-        std::vector<remark> sorted;
-        sorted.reserve(remarks.size());
-        for (const auto &entry : remarks)
-            sorted.push_back(entry.second);
-        std::stable_sort(sorted.begin(), sorted.end(), [](const remark &x, const remark &y) {
-            return LOCATION_LINE(x.location) < LOCATION_LINE(y.location);
-        });
-        /* Early inlining may have copied a loop many times. */
-        std::set<std::pair<location_t, std::string>> printed;
-        for (const remark &r : sorted)
-            if (dump_enabled_p() && printed.emplace(r.location, r.text).second)
-                dump_printf_loc(r.offloaded ? MSG_OPTIMIZED_LOCATIONS : MSG_MISSED_OPTIMIZATION,
-                                dump_user_location_t::from_location_t(r.location), "gpuloop: %s\n",
-                                r.text.c_str());
+        const char *name = function_name(cfun);
+        return arena_printf(owner.pool, "%.*s", int(strcspn(name, ".")), name);
     }
 
     unit &owner;
+    ir_symbol *const connector;
     const call_blocks &calls;
     const function_shape shape;
     text trace;
     std::vector<bool> in_serial_copy;
     std::vector<candidate> chosen;
-    std::map<std::pair<int, bool>, remark> remarks; /* by loop number and kind */
+    remarks said;
+    changes result;
 };
 
 /* Gives each call of an offloading function a block of its own, with edges that no other region
@@ -336,14 +354,13 @@ call_blocks isolate_calls(const std::set<tree> &offloading)
 
 } // namespace
 
-std::vector<guard> choose_regions(unit &owner, ir_symbol *connector,
-                                  const std::set<tree> &offloading)
+changes choose_regions(unit &owner, ir_symbol *connector, const std::set<tree> &offloading)
 {
     loop_optimizer_init(LOOPS_NORMAL);
     call_blocks calls = isolate_calls(offloading);
     calculate_dominance_info(CDI_DOMINATORS);
-    std::vector<guard> guards = chooser(owner, calls).choose(connector);
+    changes found = chooser(owner, connector, calls).choose();
     loop_optimizer_finalize();
     free_dominance_info(CDI_DOMINATORS);
-    return guards;
+    return found;
 }

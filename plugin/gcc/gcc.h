@@ -26,6 +26,7 @@
 #include "cfgloop.h"
 #include "cgraph.h"
 #include "context.h"
+#include "cpplib.h"
 #include "diagnostic.h"
 #include "fold-const.h"
 #include "gimple-iterator.h"
@@ -62,7 +63,9 @@
 #pragma GCC visibility pop
 
 extern "C" {
+#include "plugin/codegen/control.h"
 #include "plugin/codegen/region.h"
+#include "plugin/codegen/timer.h"
 #include "plugin/ir/libm.h"
 #include "plugin/ir/predicate.h"
 }

@@ -1,4 +1,5 @@
 /* Control flow to predicates: each block runs under the union of the edges that reach it. */
+#include "plugin/gcc/control.h"
 #include "plugin/gcc/lifter.h"
 
 lifter::lifter(unit &owner, const function_shape &shape, const std::vector<basic_block> &blocks)
@@ -207,6 +208,7 @@ void lifter::lift_loop(class loop *l)
     like.op = IR_LOOP;
     like.place = place_of(loop_location(l));
     like.handle = owner.loops.add({cfun->decl, l->num, loop_location(l)});
+    like.controls = controls_at(loop_location(l));
     ir_open_loop(b, &like, nullptr);
     for (gphi *phi : phis) {
         lifted_value &v = names[SSA_NAME_VERSION(gimple_phi_result(phi))];

@@ -7,26 +7,20 @@ namespace
 
 const char *const usage =
     "gpuloop arguments, each as -fplugin-arg-gpuloop-NAME[=VALUE]:\n"
-    "  fp=exact  results are bit-identical to the plain build's (the default)\n"
-    "  fp=libm   also allow the device's sin, exp, pow and the like\n"
-    "  fp=fast   also allow reordered sums and fused multiply-add (implied by -ffast-math)\n"
-    "  dump=DIR  write each kernel's OpenCL C, and each stage's IR, to DIR\n"
-    "  help      list the arguments\n"
+    "  fp=exact       results are bit-identical to the plain build's (the default)\n"
+    "  fp=libm        also allow the device's sin, exp, pow and the like\n"
+    "  fp=fast        also allow reordered sums and fused multiply-add (implied by -ffast-math)\n"
+    "  include=NAMES  offload only in these files and functions; commas and wildcards work\n"
+    "  exclude=NAMES  offload nothing in these files and functions\n"
+    "  advice         time every loop into GPULOOP_LOG, for gpuloop-report to rank obstacles\n"
+    "  dump=DIR       write each kernel's OpenCL C, and each stage's IR, to DIR\n"
+    "  help           list the arguments\n"
+    "Before a loop: #pragma gpuloop off|force|require|independent|fp(MODE)\n"
     "Add -fopt-info-loop-optimized or -fopt-info-loop-missed for a remark on each loop.\n";
 
-const char *closest(const char *word, std::initializer_list<const char *> choices)
+void complain(const std::string &problem)
 {
-    auto_vec<const char *> candidates;
-    for (const char *choice : choices)
-        candidates.safe_push(choice);
-    return find_closest_string(word, &candidates);
-}
-
-void complain(const std::string &problem, const char *suggestion)
-{
-    std::string advice = suggestion ? std::string("did you mean '") + suggestion + "'?"
-                                    : "see -fplugin-arg-gpuloop-help";
-    fnotice(stderr, "gpuloop: warning: ignoring %s; %s\n", problem.c_str(), advice.c_str());
+    fnotice(stderr, "gpuloop: warning: ignoring %s\n", problem.c_str());
 }
 
 void parse_fp(options &result, const std::string &value)
@@ -35,12 +29,21 @@ void parse_fp(options &result, const std::string &value)
         {"exact", GPULOOP_FP_EXACT}, {"libm", GPULOOP_FP_LIBM}, {"fast", GPULOOP_FP_FAST}};
     auto mode = modes.find(value);
     if (mode == modes.end()) {
-        complain("fp=" + value + ", which is none of exact, libm and fast",
-                 closest(value.c_str(), {"exact", "libm", "fast"}));
+        complain("fp=" + value + ", which is none of exact, libm and fast; " +
+                 suggest(value, {"exact", "libm", "fast"}));
         return;
     }
     result.fp = mode->second;
     result.fp_given = true;
+}
+
+void parse_patterns(std::vector<std::string> &patterns, const std::string &key,
+                    const std::string &value)
+{
+    if (value.empty())
+        complain(key + ", which needs a file or function, as in " + key + "=solver.c");
+    for (const std::string &pattern : split(value, ","))
+        patterns.push_back(pattern);
 }
 
 std::string runtime_beside_plugin()
@@ -65,16 +68,49 @@ options parse_options(const plugin_name_args &info)
         if (key == "fp")
             parse_fp(result, value);
         else if (key == "dump" && value.empty())
-            complain("dump, which needs a directory, as in dump=DIR", nullptr);
+            complain("dump, which needs a directory, as in dump=DIR");
         else if (key == "dump")
             result.dump_directory = value;
+        else if (key == "include")
+            parse_patterns(result.included, key, value);
+        else if (key == "exclude")
+            parse_patterns(result.excluded, key, value);
+        else if (key == "advice")
+            result.advice = true;
         else if (key == "help")
             fputs(usage, stderr);
         else
-            complain("the unknown argument '" + key + "'",
-                     closest(key.c_str(), {"fp", "dump", "help"}));
+            complain("the unknown argument '" + key + "'; " +
+                     suggest(key, {"fp", "include", "exclude", "advice", "dump", "help"}));
     }
     return result;
+}
+
+void complain_at(location_t location, const std::string &problem)
+{
+    expanded_location at = expand_location(location);
+    fnotice(stderr, "%s:%d: warning: gpuloop: ignoring %s\n", at.file, at.line, problem.c_str());
+}
+
+std::string suggest(const std::string &word, const std::vector<const char *> &choices)
+{
+    auto_vec<const char *> candidates;
+    for (const char *choice : choices)
+        candidates.safe_push(choice);
+    const char *closest = find_closest_string(word.c_str(), &candidates);
+    return closest ? std::string("did you mean '") + closest + "'?"
+                   : "see -fplugin-arg-gpuloop-help";
+}
+
+std::vector<std::string> split(const std::string &text, const char *separators)
+{
+    std::vector<std::string> pieces;
+    for (size_t start = 0, end; start < text.size(); start = end + 1) {
+        end = std::min(text.find_first_of(separators, start), text.size());
+        if (end > start)
+            pieces.push_back(text.substr(start, end - start));
+    }
+    return pieces;
 }
 
 float_rules current_float_rules()

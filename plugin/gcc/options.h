@@ -7,12 +7,21 @@
 struct options {
     gpuloop_fp fp = GPULOOP_FP_EXACT;
     bool fp_given = false;
+    bool advice = false;
+    std::vector<std::string> included, excluded; /* patterns for files and functions */
     std::string dump_directory;
     std::string runtime_path; /* beside the plugin */
 };
 
 /* Reports a bad argument as a warning, since the plugin never fails a build. */
 options parse_options(const plugin_name_args &info);
+
+/* Warns that `problem` is ignored, in a way that -Werror cannot turn into a failure. */
+void complain_at(location_t location, const std::string &problem);
+/* What to tell a user who wrote `word` where one of `choices` belongs. */
+std::string suggest(const std::string &word, const std::vector<const char *> &choices);
+/* Leaves out empty pieces. */
+std::vector<std::string> split(const std::string &text, const char *separators);
 
 /* How a function's floating point may be compiled. Code moves only between equal rules. */
 struct float_rules {

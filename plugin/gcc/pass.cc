@@ -1,6 +1,7 @@
 #include "plugin/gcc/pass.h"
 
 #include "plugin/gcc/choose.h"
+#include "plugin/gcc/control.h"
 #include "plugin/gcc/openmp.h"
 
 namespace
@@ -42,15 +43,17 @@ class planner
         }
         if (offloads || number_of_loops(node->get_fun()) > 1) {
             push_cfun(node->get_fun());
-            guards[node] = choose_regions(owner, connector, offloading);
+            planned[node] = choose_regions(owner, connector, offloading);
+            if (flag_generate_lto && !in_lto_p)
+                keep_controls_for_link();
             pop_cfun();
-            offloads |= !guards[node].empty();
+            offloads |= !planned[node].guards.empty();
         }
         if (offloads)
             offloading.insert(node->decl);
     }
 
-    std::map<cgraph_node *, std::vector<guard>> guards;
+    std::map<cgraph_node *, changes> planned;
 
   private:
     static const unsigned max_call_depth = 200;
@@ -129,21 +132,24 @@ class offload_pass : public simple_ipa_opt_pass
         for (cgraph_node *each : nodes)
             plans.visit(each);
         for (cgraph_node *each : nodes)
-            if (plans.guards.count(each) || flag_openmp || flag_openmp_simd)
-                change(owner, each, plans.guards[each]);
+            if (plans.planned.count(each) || flag_openmp || flag_openmp_simd)
+                change(owner, each, plans.planned[each]);
         return 0;
     }
 
   private:
-    void change(unit &owner, cgraph_node *node, const std::vector<guard> &guards) const
+    void change(unit &owner, cgraph_node *node, changes &planned) const
     {
         push_cfun(node->get_fun());
         bool dropped = drop_serial_copies();
+        std::vector<guard> &guards = planned.guards;
+        if (!planned.timings.empty())
+            insert_timers(owner, planned.timings, guards);
         if (!guards.empty()) {
             warn_if_not_exact(settings, guards[0]);
             insert_guards(owner, guards);
         }
-        if (dropped || !guards.empty())
+        if (dropped || !guards.empty() || !planned.timings.empty())
             update_function(node);
         pop_cfun();
     }

@@ -1,4 +1,5 @@
 /* The entry point: checks GCC's version, reads the arguments and registers the passes. */
+#include "plugin/gcc/control.h"
 #include "plugin/gcc/openmp.h"
 #include "plugin/gcc/pass.h"
 #include "plugin/gcc/spill.h"
@@ -34,6 +35,7 @@ EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
                                 "Runs loop nests on the GPU; see -fplugin-arg-gpuloop-help"};
     register_callback(info->base_name, PLUGIN_INFO, nullptr, &about);
 
+    register_controls(info->base_name, settings);
     register_callback(info->base_name, PLUGIN_PRE_GENERICIZE, note_openmp_loops, nullptr);
     /* The last point at which a loop under a directive is still a loop. */
     add_pass(info->base_name, make_openmp_pass(), PASS_POS_INSERT_BEFORE, "omplower");

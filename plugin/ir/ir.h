@@ -154,6 +154,7 @@ struct ir_node {
     /* Loops only. */
     struct ir_node *first, *last, *counter;
     uint32_t depth;
+    uint32_t controls; /* loop_control bits */
 };
 
 typedef LIST(struct ir_node *) ir_nodes;

@@ -14,6 +14,7 @@ libdevice_la_SOURCES = \
 	group-shape.c group-shape.h \
 	host-memory.c host-stream.c \
 	program.c program.h \
+	rank.c rank.h \
 	select.c \
 	spawn.c spawn.h locate.c \
 	start.c \

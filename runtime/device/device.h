@@ -83,6 +83,8 @@ const struct device_info *device_info(const struct device *device);
 /* Advice that holds even when READY, such as a GPU that OpenCL cannot reach; else "". */
 const char *device_advice(const struct device *device);
 
+/* Whether `selection` leaves a choice among like devices, rather than naming one. Pure. */
+bool device_selection_is_open(const char *selection);
 /* The index that `selection` picks from `list`, or -1. Pure. */
 int device_select(const struct device_info *list, uint32_t count, const char *selection);
 

@@ -63,6 +63,11 @@ static bool matches(const struct device_info *info, const char *selection)
     return contains(info->name, selection) || contains(info->platform, selection);
 }
 
+bool device_selection_is_open(const char *selection)
+{
+    return !selection || !*selection || is_word(selection, "gpu") || is_word(selection, "cpu");
+}
+
 int device_select(const struct device_info *list, uint32_t count, const char *selection)
 {
     if (!selection || !*selection)

@@ -1,5 +1,8 @@
 #include "runtime/log/log.h"
 
+#include "runtime/descriptor.h"
+#include "runtime/guest.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -22,6 +25,7 @@ static enum { LOG_NONE, LOG_STDERR, LOG_FILE } form;
 
 /* The directory is that of start-up, so that the log does not follow chdir. */
 static char directory[PATH_MAX], pattern[PATH_MAX + 1];
+static int32_t own_rank = -1;
 
 /* A line under construction. */
 struct line {
@@ -30,10 +34,14 @@ struct line {
     size_t size_bytes;
 };
 
-void log_open(const char *target)
+void log_open(const char *target, int32_t rank)
 {
+    /* Appending from several machines to one file is not safe on a network file system. */
+    bool needs_suffix = rank >= 0 && !strstr(target, "%p") && !strstr(target, "%r") &&
+                        strncmp(target, "/dev/", strlen("/dev/")) != 0;
+    own_rank = rank;
     form = strcmp(target, "stderr") == 0 ? LOG_STDERR : LOG_FILE;
-    snprintf(pattern, sizeof pattern, "%s", target);
+    snprintf(pattern, sizeof pattern, "%s%s", target, needs_suffix ? ".%r" : "");
     if (target[0] == '/' || !getcwd(directory, sizeof directory))
         directory[0] = '\0';
 }
@@ -58,8 +66,9 @@ static bool expand_path(char path[PATH_MAX])
 {
     size_t used = (size_t)snprintf(path, PATH_MAX, "%s%s", directory, *directory ? "/" : "");
     for (const char *at = pattern; *at && used < PATH_MAX; at++) {
-        if (at[0] == '%' && at[1] == 'p') {
-            used += (size_t)snprintf(path + used, PATH_MAX - used, "%ld", (long)getpid());
+        if (at[0] == '%' && (at[1] == 'p' || at[1] == 'r')) {
+            int32_t number = at[1] == 'p' ? getpid() : own_rank < 0 ? 0 : own_rank;
+            used += (size_t)snprintf(path + used, PATH_MAX - used, "%" PRId32, number);
             at++;
         } else {
             used += (size_t)snprintf(path + used, PATH_MAX - used, "%c", *at);
@@ -131,6 +140,8 @@ static void put_text(FILE *out, const char *text)
         size_t count = utf8_bytes(at);
         if (count == 0)
             fputs("\\ufffd", out);
+        else if (form == LOG_FILE && *at == '\n')
+            fputs("\\n", out);
         else if (*at < 0x20 || *at == 0x7f)
             fprintf(out, "\\u%04x", *at);
         else if (at[0] == 0xc2 && at[1] < 0xa0)
@@ -191,12 +202,55 @@ static void json_totals(FILE *out, const struct totals *totals)
     json_count(out, "bytes_from_device", totals->bus.bytes_from_device);
 }
 
-static void json_record(FILE *out, const struct log_record *record)
+static void json_begin(FILE *out, const char *file, uint32_t line, const char *function)
 {
     fprintf(out, "{\"v\":%d", LOG_VERSION);
-    json_text(out, "file", record->file);
-    json_count(out, "line", record->line);
-    json_text(out, "function", record->function);
+    json_text(out, "file", file);
+    json_count(out, "line", line);
+    json_text(out, "function", function);
+}
+
+static void json_end(FILE *out)
+{
+    if (own_rank >= 0)
+        json_count(out, "rank", (uint64_t)own_rank);
+    json_count(out, "pid", (uint64_t)getpid());
+    fputc('}', out);
+}
+
+static void json_span(FILE *out, const struct log_record *record)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    uint64_t now_us = (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+    json_count(out, "start_us", now_us - nanoseconds(clock_s() - record->first_s) / 1000);
+    json_seconds(out, "span_s", record->last_s - record->first_s);
+}
+
+static void json_description(FILE *out, const struct gpuloop_region *region)
+{
+    json_text(out, "remarks", descriptor_text(region, region->remarks));
+    fputs(",\"source\":\"", out);
+    for (uint32_t k = 0; k < region->nests.count; k++)
+        if (descriptor_nests(region)[k].kernels.count)
+            put_text(out, descriptor_text(region, descriptor_nests(region)[k].source));
+    fputc('"', out);
+}
+
+static void json_timing(FILE *out, const struct log_timing *timing)
+{
+    json_begin(out, timing->file, timing->line, timing->function);
+    json_text(out, "timed", timing->offloadable ? "offloadable" : "refused");
+    json_text(out, "advice", timing->remark);
+    json_count(out, "calls", timing->calls);
+    json_seconds(out, "measured_s", timing->measured_s);
+    json_seconds(out, "run_s", timing->run_s);
+    json_end(out);
+}
+
+static void json_record(FILE *out, const struct log_record *record)
+{
+    json_begin(out, record->file, record->line, record->function);
     json_text(out, "ran", record->on_device ? "device" : "original");
     json_text(out, "reason", record->reason);
     json_count(out, "calls", record->calls);
@@ -219,8 +273,10 @@ static void json_record(FILE *out, const struct log_record *record)
         json_text(out, "detail", record->detail);
     if (record->contracted)
         json_text(out, "contraction", contraction_note);
-    json_count(out, "pid", (uint64_t)getpid());
-    fputc('}', out);
+    if (record->region)
+        json_description(out, record->region);
+    json_span(out, record);
+    json_end(out);
 }
 
 /* ---- The human form. ---- */
@@ -271,14 +327,30 @@ static void human_device_work(FILE *out, const struct log_record *record)
         fprintf(out, "%s%" PRIu32, k ? ", " : "; parallel lines ", record->parallel_lines[k]);
 }
 
+static void human_begin(FILE *out, const char *file, uint32_t line, const char *function)
+{
+    fputs("gpuloop: ", out);
+    if (own_rank >= 0)
+        fprintf(out, "rank %" PRId32 ": ", own_rank);
+    put_text(out, file);
+    fprintf(out, ":%" PRIu32 " (", line);
+    put_text(out, function);
+    fputs("): ", out);
+}
+
+static void human_timing(FILE *out, const struct log_timing *timing)
+{
+    human_begin(out, timing->file, timing->line, timing->function);
+    human_seconds(out, "took ", timing->measured_s);
+    fputs(*timing->remark ? "; " : "", out);
+    put_text(out, timing->remark);
+}
+
 static void human_record(FILE *out, const struct log_record *record)
 {
     const struct policy_times *predicted = &record->totals.predicted;
-    fputs("gpuloop: ", out);
-    put_text(out, record->file);
-    fprintf(out, ":%" PRIu32 " (", record->line);
-    put_text(out, record->function);
-    fprintf(out, "): %s, %s: %" PRIu64 " call%s", record->on_device ? "device" : "original",
+    human_begin(out, record->file, record->line, record->function);
+    fprintf(out, "%s, %s: %" PRIu64 " call%s", record->on_device ? "device" : "original",
             record->reason, record->calls, record->calls == 1 ? "" : "s");
     if (record->totals.iterations)
         fprintf(out, ", %" PRIu64 " iterations", record->totals.iterations);
@@ -308,6 +380,18 @@ void log_write(const struct log_record *record)
         json_record(line.stream, record);
     else
         human_record(line.stream, record);
+    line_end(&line);
+}
+
+void log_write_timing(const struct log_timing *timing)
+{
+    struct line line;
+    if (form == LOG_NONE || !line_begin(&line))
+        return;
+    if (form == LOG_FILE)
+        json_timing(line.stream, timing);
+    else
+        human_timing(line.stream, timing);
     line_end(&line);
 }
 

@@ -34,12 +34,25 @@ struct log_record {
     size_t parallel_line_count;
     const struct log_array *arrays;
     size_t array_count;
+    double first_s, last_s;              /* by clock_s */
+    const struct gpuloop_region *region; /* if its loops and kernels are to be described */
 };
 
-/* `target` is the value of GPULOOP_LOG. */
-void log_open(const char *target);
+/* The time that one loop of a build for advice took, less that of the timed loops within it. */
+struct log_timing {
+    const char *file, *function, *remark;
+    uint32_t line;
+    bool offloadable;
+    uint64_t calls;
+    double measured_s;
+    double run_s; /* the whole process's, in one of its records; else 0 */
+};
+
+/* `target` is the value of GPULOOP_LOG, and `rank` the process's in its job, or -1. */
+void log_open(const char *target, int32_t rank);
 
 void log_write(const struct log_record *record);
+void log_write_timing(const struct log_timing *timing);
 
 /* Writes a remark to the log, if there is one. */
 void log_note(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -45,6 +45,15 @@ static uint64_t estimate_iterations(const struct gpuloop_site_state *site, uint6
     return iterations < 9e18 ? (uint64_t)iterations : INT64_MAX;
 }
 
+/* For calls that have just ended, and took `measured_s`. */
+static void note_time(struct tally *tally, double measured_s)
+{
+    tally->last_s = clock_s();
+    if (!tally->unwritten)
+        tally->first_s = tally->last_s - measured_s;
+    tally->unwritten = true;
+}
+
 static void absorb_quiet_calls(const struct gpuloop_site_state *site, struct tally *tally)
 {
     uint64_t calls = atomic_load(&tally->quiet_calls) - tally->seen_quiet_calls;
@@ -59,9 +68,9 @@ static void absorb_quiet_calls(const struct gpuloop_site_state *site, struct tal
                           .predicted = {.original_s = last->original_s * scale,
                                         .copy_s = last->copy_s * (double)calls,
                                         .compute_s = last->compute_s * (double)calls}};
+    note_time(tally, 0);
     add_totals(&tally->totals, &part);
     tally->calls += calls;
-    tally->unwritten = true;
 }
 
 static int compare_lines(const void *a, const void *b)
@@ -109,7 +118,9 @@ static struct log_array *take_traffic(struct gpuloop_site_state *site, size_t *c
     return arrays;
 }
 
-static void write_tally(struct gpuloop_site_state *site, struct tally *tally)
+/* `region` is given for a site's first record, which describes it. */
+static void write_tally(struct gpuloop_site_state *site, struct tally *tally,
+                        const struct gpuloop_region *region)
 {
     struct log_record record = {.file = site->file,
                                 .function = site->function,
@@ -121,6 +132,9 @@ static void write_tally(struct gpuloop_site_state *site, struct tally *tally)
                                 .device = device_name,
                                 .detail = tally->detail,
                                 .calls = tally->calls,
+                                .region = region,
+                                .first_s = tally->first_s,
+                                .last_s = tally->last_s,
                                 .totals = tally->totals};
     uint32_t *lines = tally->on_device ? kept_lines(site, &record.parallel_line_count) : NULL;
     struct log_array *arrays =
@@ -168,9 +182,9 @@ static void add_entry(struct gpuloop_site_state *site, struct tally *tally,
         part.iterations = estimate_iterations(site, entry->work);
     }
     absorb_quiet_calls(site, tally);
+    note_time(tally, part.measured_s);
     add_totals(&tally->totals, &part);
     tally->calls += entry->calls;
-    tally->unwritten = true;
     tally->last_prediction = part.predicted;
     tally->last_work = entry->work;
     if (!tally->detail[0] && entry->detail[0])
@@ -189,11 +203,12 @@ static void add_entry(struct gpuloop_site_state *site, struct tally *tally,
 void tally_add(struct gpuloop_site_state *site, const struct tally_entry *entry)
 {
     pthread_mutex_lock(&lock);
+    bool is_first = !site->tallies;
     struct tally *tally = find_tally(site, entry);
     if (tally) {
         add_entry(site, tally, entry);
         if (tally->calls >= tally->due_calls || clock_s() >= tally->due_s)
-            write_tally(site, tally);
+            write_tally(site, tally, is_first ? entry->region : NULL);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -210,7 +225,7 @@ void tally_flush(void)
         for (struct tally *tally = site->tallies; tally; tally = tally->next) {
             absorb_quiet_calls(site, tally);
             if (tally->unwritten)
-                write_tally(site, tally);
+                write_tally(site, tally, NULL);
         }
     pthread_mutex_unlock(&lock);
 }

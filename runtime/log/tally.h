@@ -22,12 +22,14 @@ struct tally {
     bool on_device, unwritten;
     uint64_t calls, due_calls, written_calls;
     double due_s, interval_s;
+    double first_s, last_s; /* when the first of the calls began, and the last one ended */
     struct totals totals;
     char detail[TALLY_DETAIL_BYTES];
 };
 
 /* A run, or the part of one up to a point from which it might not return. */
 struct tally_entry {
+    const struct gpuloop_region *region;
     bool on_device;
     const char *reason; /* must outlive the process */
     const char *detail, *device;

@@ -32,7 +32,7 @@ static void time_loop_moves_each_array_once(void)
     CHECK(is_sequence(a, N, 100, 3) && twin_iterations == 0);
     CHECK(logged_count("bytes_to_device") == BYTES);
     CHECK(logged_count("bytes_from_device") < BYTES + 64);
-    CHECK(logged("\"parallel_lines\":[1]") && logged("odd \\\"name\\\"\\u000a\\ufffd.c"));
+    CHECK(logged("\"parallel_lines\":[1]") && logged("odd \\\"name\\\"\\n\\ufffd.c"));
 }
 
 static void gaps_keep_what_others_wrote(void)

@@ -1,5 +1,7 @@
 #include "runtime/device/helper/survey.h"
 
+#include "runtime/device/rank.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -235,6 +237,9 @@ bool survey_choose(struct session *session)
         explain_absence(&survey, shared);
         return false;
     }
+    if (device_selection_is_open(shared->selection))
+        selected =
+            (int)rank_device(shared->devices, survey.count, (uint32_t)selected, rank_of_process());
     const struct candidate *chosen = &survey.found[selected];
     shared->selected = (uint32_t)selected;
     session->info = &shared->devices[selected];
