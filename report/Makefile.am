@@ -9,5 +9,6 @@ gpuloop_report_SOURCES = \
 	reader.c reader.h \
 	record.c record.h \
 	summary.c summary.h \
+	trace.c trace.h \
 	wording.c wording.h
 gpuloop_report_LDADD = $(JANSSON_LIBS) -lm

@@ -11,7 +11,7 @@
 enum { EXIT_USAGE = 2 };
 
 static const char usage[] =
-    "Usage: gpuloop-report [--json] [--html FILE [--source-dir DIR]] LOG...\n"
+    "Usage: gpuloop-report [--json] [--html FILE [--source-dir DIR]] [--trace FILE] LOG...\n"
     "Ranks a program's loops by time: where each ran, why, and what that saved.\n"
     "A LOG is written by running the program with GPULOOP_LOG=LOG; - is standard input.\n"
     "Several logs, runs and processes are merged.\n"
@@ -19,12 +19,13 @@ static const char usage[] =
     "  --json            print the report as JSON\n"
     "  --html FILE       also write it as one self-contained web page\n"
     "  --source-dir DIR  where the compiler ran, for the page's source excerpts\n"
+    "  --trace FILE      also write a timeline, which Perfetto opens\n"
     "  --help            show this text\n"
     "  --version         show the version\n";
 
 struct options {
     bool json;
-    const char *html, *source_dir;
+    const char *html, *trace, *source_dir;
     char **logs; /* ends with null */
 };
 
@@ -42,7 +43,7 @@ static bool failed(const char *path, const char *cause)
     return false;
 }
 
-/* In "--html *.jsonl" the first log would be taken for the page. */
+/* In "--html *.jsonl" the first log would be taken for the page. A timeline is JSON too. */
 static bool looks_like_a_log(const char *path)
 {
     struct stat status;
@@ -50,9 +51,16 @@ static bool looks_like_a_log(const char *path)
     if (!file)
         return false;
     char start[16] = {0};
-    bool log = fread(start, 1, sizeof start - 1, file) > 0 && strchr(start, '{');
+    bool log = fread(start, 1, sizeof start - 1, file) > 0 && strchr(start, '{') &&
+               !strstr(start, "displayTime");
     (void)fclose(file);
     return log;
+}
+
+static bool close_output(FILE *file, const char *path)
+{
+    bool written = !ferror(file);
+    return (fclose(file) == 0 && written) || failed(path, strerror(errno));
 }
 
 static bool write_page(const struct options *options, const struct summary *summary)
@@ -61,8 +69,7 @@ static bool write_page(const struct options *options, const struct summary *summ
     if (!page)
         return failed(options->html, strerror(errno));
     print_html(page, summary, options->source_dir);
-    bool written = !ferror(page);
-    return (fclose(page) == 0 && written) || failed(options->html, strerror(errno));
+    return close_output(page, options->html);
 }
 
 static bool print_report(const struct options *options, const struct summary *summary)
@@ -76,15 +83,26 @@ static bool print_report(const struct options *options, const struct summary *su
     return !options->html || write_page(options, summary);
 }
 
-static bool report(const struct options *options)
+static bool read_logs(const struct options *options, struct summary *summary)
 {
-    static struct summary summary;
-    bool well = true;
+    FILE *timeline = options->trace ? fopen(options->trace, "we") : NULL;
+    bool well = !options->trace || timeline || failed(options->trace, strerror(errno));
+    struct trace trace = timeline ? trace_begin(timeline) : (struct trace){0};
     for (char **log = options->logs; *log; log++) {
-        const char *cause = reader_read(*log, &summary);
+        const char *cause = reader_read(*log, summary, timeline ? &trace : NULL);
         if (cause)
             well = failed(*log, cause);
     }
+    if (!timeline)
+        return well;
+    trace_end(&trace);
+    return close_output(timeline, options->trace) && well;
+}
+
+static bool report(const struct options *options)
+{
+    static struct summary summary;
+    bool well = read_logs(options, &summary);
     summary_rank(&summary);
     if (summary.records + summary.note_count > 0 || (well && summary.bad_line_count == 0))
         well &= print_report(options, &summary);
@@ -100,6 +118,7 @@ int main(int argc, char **argv)
     static const struct option known[] = {{"json", no_argument, NULL, 'j'},
                                           {"html", required_argument, NULL, 'H'},
                                           {"source-dir", required_argument, NULL, 's'},
+                                          {"trace", required_argument, NULL, 't'},
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, 'v'},
                                           {NULL, 0, NULL, 0}};
@@ -115,6 +134,9 @@ int main(int argc, char **argv)
         case 's':
             options.source_dir = optarg;
             break;
+        case 't':
+            options.trace = optarg;
+            break;
         case 'h':
             return fputs(usage, stdout) < 0;
         case 'v':
@@ -126,6 +148,8 @@ int main(int argc, char **argv)
     options.logs = argv + optind;
     if (options.html && looks_like_a_log(options.html))
         return misuse("--html would overwrite a log; name the page first, then the logs");
+    if (options.trace && looks_like_a_log(options.trace))
+        return misuse("--trace would overwrite a log; name the timeline first, then the logs");
     if (!*options.logs)
         return misuse("name a log; running a program with GPULOOP_LOG=FILE writes one");
     return report(&options) ? EXIT_SUCCESS : EXIT_FAILURE;

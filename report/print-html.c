@@ -23,6 +23,8 @@ static const char head[] =
     "th, td { padding: .25rem .7rem; border-bottom: 1px solid var(--rule); text-align: left }\n"
     ".n { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }\n"
     "pre { font-size: 13px; overflow-x: auto; border: 1px solid var(--rule); padding: .5rem }\n"
+    "details { margin: .5rem 0 } summary { cursor: pointer } details[open] pre { white-space: "
+    "pre-wrap }\n"
     "mark { background: #2f7fd133; color: inherit } pre i { color: var(--device) }\n"
     ".bar { display: flex; height: 1rem; max-width: 30rem; margin: 1rem 0 .3rem }\n"
     ".init { background: #999 } .copy { background: #d9a521 } .compute { background: var(--device) "
@@ -38,7 +40,7 @@ static void put_byte(FILE *out, int byte)
 {
     if (byte == '<' || byte == '>' || byte == '&')
         (void)fprintf(out, "&#%d;", byte);
-    else if (byte >= ' ' || byte == '\t')
+    else if (byte >= ' ' || byte == '\t' || byte == '\n')
         (void)fputc(byte, out);
 }
 
@@ -155,7 +157,7 @@ static void print_outcomes(FILE *out, const struct loop *loop)
                 out);
     for (const struct outcome *outcome = loop->outcomes; outcome; outcome = outcome->next) {
         const double *totals = outcome->totals;
-        const char *why = *outcome->detail ? outcome->detail : wording_advice(outcome->reason);
+        const char *why = wording_why(outcome);
         (void)fputs("<tr>", out);
         put_verdict(out, outcome);
         (void)fprintf(out, "<td class=n>%.0f<td class=n>%s<td class=n>%s<td class=n>%s<td>",
@@ -168,6 +170,30 @@ static void print_outcomes(FILE *out, const struct loop *loop)
     for (const struct outcome *outcome = loop->outcomes; outcome; outcome = outcome->next)
         if (outcome->on_device)
             print_split(out, outcome);
+}
+
+static void print_code(FILE *out, const char *title, const char *text, bool is_open)
+{
+    if (!text)
+        return;
+    (void)fprintf(out, "<details%s><summary>%s</summary><pre>", is_open ? " open" : "", title);
+    put_text(out, text);
+    (void)fputs("</pre></details>\n", out);
+}
+
+static void print_advice(FILE *out, const struct summary *summary)
+{
+    if (!summary->advised_count)
+        return;
+    (void)fputs("<h2>Advice, costliest first</h2>\n<ol id=advice>\n", out);
+    for (size_t k = 0; k < summary->advised_count; k++) {
+        (void)fputs("<li><b>", out);
+        put_place(out, summary->advised[k]);
+        (void)fprintf(out, "</b> takes %.0f%% of the run; ",
+                      wording_share(summary, summary->advised[k]));
+        put_text(out, summary_advice(summary->advised[k]));
+    }
+    (void)fputs("</ol>\n<h2>Offloadable loops</h2>\n", out);
 }
 
 static void print_ranking(FILE *out, const struct summary *summary)
@@ -195,6 +221,7 @@ static void print_ranking(FILE *out, const struct summary *summary)
 void print_html(FILE *out, const struct summary *summary, const char *source_dir)
 {
     (void)fputs(head, out);
+    print_advice(out, summary);
     print_ranking(out, summary);
     for (size_t k = 0; k < summary->note_count; k++) {
         (void)fputs("<p><b>Note:</b> ", out);
@@ -209,6 +236,8 @@ void print_html(FILE *out, const struct summary *summary, const char *source_dir
         put_place(out, loop);
         (void)fputs("</h2>\n", out);
         print_source(out, loop, source_dir);
+        print_code(out, "Each loop's class, by line", loop->remarks, true);
+        print_code(out, "The kernels, in OpenCL C", loop->source, false);
         print_outcomes(out, loop);
         if (plot_crossover(out, loop))
             (void)fputs(

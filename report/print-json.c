@@ -1,6 +1,8 @@
 /* The report as one JSON object. docs/report.md describes it. */
 #include "report/print.h"
 
+#include "report/wording.h"
+
 #include <stdint.h>
 #include <string.h>
 
@@ -71,6 +73,19 @@ static json_t *loop_json(const struct loop *loop)
     return with(object, "outcomes", outcomes);
 }
 
+static json_t *advice_json(const struct summary *summary)
+{
+    json_t *advice = json_array();
+    for (size_t k = 0; k < summary->advised_count; k++) {
+        const struct loop *loop = summary->advised[k];
+        advice = append(
+            advice, json_pack("{ss si ss sf sf ss}", "file", loop->file, "line", (int)loop->line,
+                              "function", loop->function, "time_s", loop->timed_s, "share",
+                              wording_share(summary, loop) / 100, "advice", summary_advice(loop)));
+    }
+    return advice;
+}
+
 bool print_json(FILE *out, const struct summary *summary)
 {
     json_t *loops = json_array();
@@ -90,6 +105,7 @@ bool print_json(FILE *out, const struct summary *summary)
     json_t *report =
         json_pack("{si sI}", "v", REPORT_VERSION, "records", (json_int_t)summary->records);
     report = with(with(with_spending(report, summary->spending), "loops", loops), "notes", notes);
+    report = with(report, "advice", advice_json(summary));
     report = with(report, "bad_line_count", json_integer((json_int_t)summary->bad_line_count));
     report = with(report, "bad_lines", bad_lines);
     if (!report)

@@ -53,7 +53,7 @@ static void print_outcome(FILE *out, const struct outcome *outcome)
         (void)fprintf(out, "%smeasured   original %s\n", indent,
                       wording_seconds(totals[TOTAL_MEASURED_S]).text);
     }
-    const char *why = *outcome->detail ? outcome->detail : wording_advice(outcome->reason);
+    const char *why = wording_why(outcome);
     if (why) {
         (void)fputs(indent, out);
         put_text(out, why);
@@ -80,9 +80,23 @@ static void print_loop(FILE *out, const struct loop *loop, size_t rank, double a
         print_outcome(out, outcome);
 }
 
+static void print_advice(FILE *out, const struct summary *summary)
+{
+    for (size_t k = 0; k < summary->advised_count; k++) {
+        const struct loop *loop = summary->advised[k];
+        (void)fputs(k ? "  " : "Advice, costliest first:\n  ", out);
+        put_text(out, loop->file);
+        (void)fprintf(out, ":%u takes %.0f%% of the run; ", loop->line,
+                      wording_share(summary, loop));
+        put_text(out, summary_advice(loop));
+        (void)fputs(k + 1 < summary->advised_count ? "\n" : "\n\n", out);
+    }
+}
+
 void print_text(FILE *out, const struct summary *summary)
 {
     struct spending all = summary->spending;
+    print_advice(out, summary);
     if (summary->loop_count == 0) {
         (void)fputs("No decisions were logged. Compile with -fopt-info-loop-missed to see why "
                     "loops are not offloaded.\n",
@@ -99,6 +113,10 @@ void print_text(FILE *out, const struct summary *summary)
     }
     for (size_t k = 0; k < summary->loop_count; k++)
         print_loop(out, summary->loops[k], k + 1, all.time_s);
+    if (summary->run_s <= 0)
+        (void)fputs("\nFor advice on the loops that were refused, build with "
+                    "-fplugin-arg-gpuloop-advice.\n",
+                    out);
     for (size_t k = 0; k < summary->note_count; k++) {
         (void)fputs(k ? "note: " : "\nnote: ", out);
         put_text(out, summary->notes[k]);

@@ -71,7 +71,7 @@ static void explain(const char *at, const char *end, const json_error_t *error,
 
 /* A log that lacks its last newline, or was cut, shares a line with the next one's first record.
  * Leaves in `cause` what was wrong first, if anything. */
-static void read_records(const struct line *line, struct summary *summary,
+static void read_records(const struct line *line, struct summary *summary, struct trace *trace,
                          char cause[RECORD_CAUSE_BYTES])
 {
     const size_t flags = JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES;
@@ -87,7 +87,10 @@ static void read_records(const struct line *line, struct summary *summary,
             at = memmem(at + 1, (size_t)(end - at - 1), record_start, strlen(record_start));
             continue;
         }
-        if (record_from_json(object, &record, why) && !summary_add(summary, &record))
+        bool is_sound = record_from_json(object, &record, why);
+        if (is_sound && trace)
+            trace_add(trace, &record);
+        if (is_sound && !summary_add(summary, &record))
             set_cause(why, "there are too many different loops to keep this one");
         json_decref(object);
         at += error.position;
@@ -104,7 +107,7 @@ static const char *foreign_form(const struct line *first)
     return NULL;
 }
 
-const char *reader_read(const char *path, struct summary *summary)
+const char *reader_read(const char *path, struct summary *summary, struct trace *trace)
 {
     static struct line line;
     FILE *log = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
@@ -118,7 +121,7 @@ const char *reader_read(const char *path, struct summary *summary)
         if (line.overlong)
             set_cause(cause, "the line is longer than 1 MiB");
         else
-            read_records(&line, summary, cause);
+            read_records(&line, summary, trace, cause);
         if (*cause)
             summary_add_bad_line(summary, path, number, cause);
     }

@@ -3,9 +3,11 @@
 #define GPULOOP_REPORT_READER_H
 
 #include "report/summary.h"
+#include "report/trace.h"
 
-/* Adds the log's records and bad lines to the summary. "-" is standard input, and `path` must
- * outlive the summary. Returns null, or why the log could not be read to its end. */
-const char *reader_read(const char *path, struct summary *summary);
+/* Adds the log's records and bad lines to the summary, and to `trace` unless that is null. "-" is
+ * standard input, and `path` must outlive the summary. Returns null, or why the log could not be
+ * read to its end. */
+const char *reader_read(const char *path, struct summary *summary, struct trace *trace);
 
 #endif

@@ -48,15 +48,24 @@ static bool read_text(const json_t *object, const char *key, const char **text,
     return *text || refuse(cause, key, "is not a string");
 }
 
+static bool read_number(const json_t *object, const char *key, double limit, double *number,
+                        char cause[RECORD_CAUSE_BYTES])
+{
+    const json_t *value = json_object_get(object, key);
+    if (is_absent(value))
+        return true;
+    *number = json_number_value(value);
+    if (json_is_number(value) && *number >= 0 && *number <= limit)
+        return true;
+    (void)snprintf(cause, RECORD_CAUSE_BYTES, "\"%s\" is not a number from 0 to %g", key, limit);
+    return false;
+}
+
 static bool read_totals(const json_t *object, struct record *record, char cause[RECORD_CAUSE_BYTES])
 {
-    for (int k = 0; k < TOTALS; k++) {
-        const json_t *value = json_object_get(object, record_total_keys[k]);
-        record->totals[k] = json_number_value(value);
-        if (!is_absent(value) &&
-            (!json_is_number(value) || record->totals[k] < 0 || record->totals[k] > 1e20))
-            return refuse(cause, record_total_keys[k], "is not a number from 0 to 1e20");
-    }
+    for (int k = 0; k < TOTALS; k++)
+        if (!read_number(object, record_total_keys[k], 1e20, &record->totals[k], cause))
+            return false;
     /* A record may sum a few timed calls of the original with many untimed ones. */
     double *totals = record->totals;
     if (!record->on_device && totals[TOTAL_CALLS] > 1 &&
@@ -88,14 +97,19 @@ bool record_from_json(const json_t *object, struct record *record, char cause[RE
     if (json_number_value(version) != LOG_VERSION)
         return refuse(cause, "v", "is not 1; a later gpuloop-report may read it");
 
-    const char *ran = NULL;
-    if (!read_text(object, "note", &record->note, cause) || !read_text(object, "ran", &ran, cause))
+    const char *ran = NULL, *timed = NULL;
+    *record = (struct record){.rank = -1};
+    if (!read_text(object, "note", &record->note, cause) ||
+        !read_text(object, "ran", &ran, cause) || !read_text(object, "timed", &timed, cause))
         return false;
-    if (*record->note && !*ran)
+    record->kind = *ran            ? RECORD_DECISION
+                   : *timed        ? RECORD_TIMING
+                   : *record->note ? RECORD_NOTE
+                                   : RECORD_DECISION;
+    if (record->kind == RECORD_NOTE)
         return true;
-    record->note = "";
     record->on_device = strcmp(ran, "device") == 0;
-    if (!record->on_device && strcmp(ran, "original") != 0)
+    if (record->kind == RECORD_DECISION && !record->on_device && strcmp(ran, "original") != 0)
         return refuse(cause, "ran", "is neither \"device\" nor \"original\"");
     if (!json_is_string(json_object_get(object, "file")))
         return refuse(cause, "file", "is missing, or not a string");
@@ -104,5 +118,13 @@ bool record_from_json(const json_t *object, struct record *record, char cause[RE
            read_text(object, "reason", &record->reason, cause) &&
            read_text(object, "device", &record->device, cause) &&
            read_text(object, "detail", &record->detail, cause) &&
+           read_text(object, "advice", &record->advice, cause) &&
+           read_text(object, "remarks", &record->remarks, cause) &&
+           read_text(object, "source", &record->source, cause) &&
+           read_number(object, "run_s", 1e20, &record->run_s, cause) &&
+           read_number(object, "start_us", 1e18, &record->start_us, cause) &&
+           read_number(object, "span_s", 1e12, &record->span_s, cause) &&
+           read_number(object, "pid", INT_MAX, &record->pid, cause) &&
+           read_number(object, "rank", INT_MAX, &record->rank, cause) &&
            read_lines(object, record, cause) && read_totals(object, record, cause);
 }

@@ -28,14 +28,20 @@ enum total {
 
 extern const char *const record_total_keys[TOTALS];
 
+enum record_kind { RECORD_DECISION, RECORD_TIMING, RECORD_NOTE };
+
 /* Everything points into the JSON that it was read from. Absent texts are empty. */
 struct record {
-    const char *note; /* if not empty, this is no decision and the rest is unset */
+    enum record_kind kind;
+    const char *note; /* all that a note has */
+    const char *advice, *remarks, *source;
     const char *file, *function, *reason, *device, *detail;
     unsigned line;
     bool on_device;
     const json_t *parallel_lines; /* an array of line numbers, or null */
     double totals[TOTALS];
+    double run_s, start_us, span_s, pid;
+    double rank; /* -1 outside a job */
 };
 
 enum { RECORD_CAUSE_BYTES = 200 };

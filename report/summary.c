@@ -1,5 +1,7 @@
 #include "report/summary.h"
 
+#include "report/wording.h"
+
 #include <math.h>
 #include <search.h>
 #include <stdio.h>
@@ -8,6 +10,8 @@
 
 /* Room for about 100,000 loops. */
 static const size_t budget_bytes = (size_t)64 << 20;
+
+static const double least_advised_share = 0.01;
 
 /* Far more than any loop has; it keeps the search for one short. */
 enum { MAX_OUTCOMES = 1000 };
@@ -49,6 +53,9 @@ static void loop_free(void *node)
         next = loop->sizes->next;
         free(loop->sizes);
     }
+    free(loop->remarks);
+    free(loop->source);
+    free(loop->advice);
     free(loop->file);
     free(loop->function);
     free(loop);
@@ -186,13 +193,31 @@ static void add_note(struct summary *summary, const char *note)
         summary->notes[summary->note_count++] = copy;
 }
 
+static void keep_first(struct summary *summary, char **kept, const char *text)
+{
+    if (!*kept && *text && afford(summary, strlen(text)))
+        *kept = strdup(text);
+}
+
+static void add_timing(struct summary *summary, struct loop *loop, const struct record *record)
+{
+    keep_first(summary, &loop->advice, record->advice);
+    loop->timed_s += record->totals[TOTAL_MEASURED_S];
+    summary->run_s += record->run_s;
+    summary->records++;
+}
+
 bool summary_add(struct summary *summary, const struct record *record)
 {
-    if (*record->note) {
+    if (record->kind == RECORD_NOTE) {
         add_note(summary, record->note);
         return true;
     }
     struct loop *loop = loop_for(summary, record);
+    if (loop && record->kind == RECORD_TIMING) {
+        add_timing(summary, loop, record);
+        return true;
+    }
     struct outcome *outcome = loop ? outcome_for(summary, loop, record) : NULL;
     if (!outcome)
         return false;
@@ -202,6 +227,8 @@ bool summary_add(struct summary *summary, const struct record *record)
     for (size_t k = 0; k < json_array_size(record->parallel_lines); k++)
         add_parallel_line(loop,
                           (unsigned)json_number_value(json_array_get(record->parallel_lines, k)));
+    keep_first(summary, &loop->remarks, record->remarks);
+    keep_first(summary, &loop->source, record->source);
     add_size(summary, loop, record);
     spend(&outcome->spending, record);
     spend(&loop->spending, record);
@@ -249,12 +276,41 @@ static void rank_outcomes(struct loop *loop)
     }
 }
 
+const char *summary_advice(const struct loop *loop)
+{
+    const struct outcome *usual = loop->outcomes;
+    if (loop->advice || !usual || usual->on_device)
+        return loop->advice;
+    return wording_why(usual);
+}
+
+static void rank_advice(struct summary *summary, struct loop *loop)
+{
+    if (loop->timed_s < least_advised_share * summary->run_s || !(loop->timed_s > 0) ||
+        !summary_advice(loop))
+        return;
+    size_t at = summary->advised_count;
+    summary->advised_count += at < SUMMARY_MAX_ADVICE;
+    for (; at > 0 && summary->advised[at - 1]->timed_s < loop->timed_s; at--)
+        if (at < SUMMARY_MAX_ADVICE)
+            summary->advised[at] = summary->advised[at - 1];
+    if (at < SUMMARY_MAX_ADVICE)
+        summary->advised[at] = loop;
+}
+
 void summary_rank(struct summary *summary)
 {
-    if (summary->loop_count > 0)
-        qsort(summary->loops, summary->loop_count, sizeof(struct loop *), compare_times);
-    for (size_t k = 0; k < summary->loop_count; k++)
-        rank_outcomes(summary->loops[k]);
+    size_t decided = 0;
+    for (size_t k = 0; k < summary->loop_count; k++) {
+        struct loop *loop = summary->loops[k];
+        rank_outcomes(loop);
+        rank_advice(summary, loop);
+        if (loop->outcomes)
+            summary->loops[decided++] = loop;
+    }
+    summary->loop_count = decided;
+    if (decided > 0)
+        qsort(summary->loops, decided, sizeof(struct loop *), compare_times);
 }
 
 void summary_free(struct summary *summary)

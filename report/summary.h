@@ -8,7 +8,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { SUMMARY_MAX_NOTES = 20, SUMMARY_MAX_BAD_LINES = 20, SUMMARY_MAX_PARALLEL_LINES = 64 };
+enum {
+    SUMMARY_MAX_ADVICE = 10,
+    SUMMARY_MAX_NOTES = 20,
+    SUMMARY_MAX_BAD_LINES = 20,
+    SUMMARY_MAX_PARALLEL_LINES = 64
+};
 
 /* A record counts with its measured time, or else with the prediction for the side that ran. */
 struct spending {
@@ -43,6 +48,9 @@ struct loop {
     struct outcome *outcomes;
     struct size_class *sizes; /* ascending */
     struct spending spending;
+    /* These three are the first that any record had, or null. */
+    char *remarks, *source, *advice;
+    double timed_s; /* by a build for advice */
 };
 
 struct bad_line {
@@ -52,8 +60,11 @@ struct bad_line {
 };
 
 struct summary {
-    struct loop **loops;
+    struct loop **loops; /* once ranked, only those with outcomes */
     size_t loop_count;
+    struct loop *advised[SUMMARY_MAX_ADVICE]; /* the costliest timed loops that have advice */
+    size_t advised_count;
+    double run_s; /* of the processes that timed loops */
     uint64_t records;
     struct spending spending;
     char *notes[SUMMARY_MAX_NOTES]; /* the first few that differ */
@@ -74,8 +85,11 @@ void summary_add_bad_line(struct summary *summary, const char *log, uint64_t lin
 /* How many of the bad lines were kept. */
 size_t summary_located_lines(const struct summary *summary);
 
-/* Orders the loops, and the outcomes of each, by falling time. */
+/* Orders the loops, the outcomes of each and the advice by falling time. */
 void summary_rank(struct summary *summary);
+
+/* What holds a loop back, once its outcomes are ranked; null if nothing is known to. */
+const char *summary_advice(const struct loop *loop);
 
 void summary_free(struct summary *summary);
 

@@ -37,7 +37,7 @@ struct phrase wording_time(struct spending spending)
     return phrase;
 }
 
-const char *wording_advice(const char *reason)
+static const char *meaning_of(const char *reason)
 {
     static const struct {
         const char *reason, *advice;
@@ -56,4 +56,14 @@ const char *wording_advice(const char *reason)
         if (strcmp(known[k].reason, reason) == 0)
             return known[k].advice;
     return NULL;
+}
+
+const char *wording_why(const struct outcome *outcome)
+{
+    return *outcome->detail ? outcome->detail : meaning_of(outcome->reason);
+}
+
+double wording_share(const struct summary *summary, const struct loop *loop)
+{
+    return loop->timed_s < summary->run_s ? 100 * loop->timed_s / summary->run_s : 100;
 }

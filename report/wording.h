@@ -15,7 +15,11 @@ struct phrase wording_bytes(double bytes);
 /* The time spent, after "~" if over half of it is an estimate. */
 struct phrase wording_time(struct spending spending);
 
-/* What a reason means and what to do about it; null for one that needs no words, or is unknown. */
-const char *wording_advice(const char *reason);
+/* An outcome's detail, or else what its reason means and what to do about it; null for a reason
+ * that needs no words, or is unknown. */
+const char *wording_why(const struct outcome *outcome);
+
+/* A timed loop's share of the run, in per cent. Threads can add up to more, but this cannot. */
+double wording_share(const struct summary *summary, const struct loop *loop);
 
 #endif
