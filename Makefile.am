@@ -9,14 +9,21 @@ SUBDIRS = \
 	cost-model/calibrate \
 	plugin \
 	report \
+	packaging \
 	testsuite \
 	bench
 
 # The "exec" installs these before the hook below, so that its message comes last.
 execdocdir = $(docdir)
-nobase_dist_execdoc_DATA = README.md ARCHITECTURE.md LICENSE COPYING examples/potential.c \
+nobase_dist_execdoc_DATA = README.md ARCHITECTURE.md CONTRIBUTING.md LICENSE COPYING \
+	examples/potential.c \
+	examples/halo/halo.c \
+	$(addprefix examples/waves/,$(waves_files)) \
 	$(addprefix docs/,$(notdir $(wildcard $(srcdir)/docs/*.md)))
-EXTRA_DIST = .clang-format .clang-tidy bootstrap runtime/abi.h
+waves_files = CMakeLists.txt Makefile Makefile.am configure.ac field.c field.h main.c meson.build \
+	waves.py
+dist_man_MANS = man/gpuloop.7 man/gpuloop-calibrate.1 man/gpuloop-report.1
+EXTRA_DIST = .clang-format .clang-tidy bootstrap debian runtime/abi.h
 
 # Builds the unit tests without running them.
 check-programs: all

@@ -93,6 +93,9 @@ AC_CONFIG_FILES([
     cost-model/calibrate/Makefile
     plugin/Makefile
     report/Makefile
+    packaging/Makefile
+    packaging/gpuloop.pc
+    packaging/gpuloop-config-version.cmake
     testsuite/Makefile
     bench/Makefile
 ])

@@ -49,15 +49,13 @@ static bool check_compiler(void)
     if (access(plugin, R_OK) != 0)
         return say(FAULT, "compiler", "%s: %s; run make install", plugin, strerror(errno));
 
-    /* The shell splits a CC such as "ccache gcc", as make does. */
+    /* The shell splits a CC such as "ccache gcc", as make does. A plugin for another version of GCC
+     * may load, but then does not answer. */
+    static const char script[] =
+        "said=$($1 -fplugin=\"$2\" -fplugin-arg-gpuloop-help -fsyntax-only -x c /dev/null 2>&1) && "
+        "case $said in *'gpuloop arguments'*) exit;; esac; printf '%s\\n' \"$said\" >&2; exit 1";
     const char *compiler = files_setting("CC") ? files_setting("CC") : GPULOOP_GCC;
-    char *const argv[] = {"sh",
-                          "-c",
-                          "exec $1 -fplugin=\"$2\" -fsyntax-only -x c /dev/null",
-                          "sh",
-                          (char *)compiler,
-                          plugin,
-                          NULL};
+    char *const argv[] = {"sh", "-c", (char *)script, "sh", (char *)compiler, plugin, NULL};
     pid_t child = 0;
     int status = 0;
     if (posix_spawn(&child, "/bin/sh", NULL, NULL, argv, environ) == 0 &&

@@ -21,6 +21,15 @@ cp "$profile" first
 gpuloop-calibrate --check --device 0 >out || true
 expect_match "^ok +profile +$profile" out
 expect_match '^ok +driver' out
+expect_match '^ok +compiler' out
+expect_match '^(ok|note) +fp64' out
+
+# A compiler that succeeds without running the plugin, as one of another version does.
+expect_status 1 env CC=true gpuloop-calibrate --check --device 0
+expect_match '^FAULT +compiler .*--with-gcc' out
+mkdir no-drivers
+expect_status 1 env OCL_ICD_VENDORS=no-drivers gpuloop-calibrate --check
+expect_match '^FAULT +opencl .*install' out
 
 expect_status 1 gpuloop-calibrate --quick --device no-such-card
 expect_match 'no-such-card' err

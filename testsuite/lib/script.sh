@@ -20,6 +20,13 @@ require_opencl() {
     [ "$TEST_OPENCL" = yes ] || skip "no OpenCL device"
 }
 
+# require_commands NAME...: `./bootstrap extras` installs those that `./bootstrap check` does not.
+require_commands() {
+    for required in "$@"; do
+        command -v "$required" >/dev/null || skip "no $required; ./bootstrap extras installs it"
+    done
+}
+
 plain_cc() {
     $TEST_CC -I"$TEST_SRCDIR/testsuite/include" "$@"
 }
@@ -80,4 +87,12 @@ expect_no_log() {
         cat "$1"
         fail "a record in $1 has: $2"
     }
+}
+
+# Lets Open MPI run as anyone, on any number of cores, and off the network.
+keep_mpi_local() {
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+        OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none \
+        OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none \
+        OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_plm=isolated
 }
