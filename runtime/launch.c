@@ -282,6 +282,13 @@ static int place_by_policy(struct job *job, enum policy_readiness readiness)
     struct policy_launch launch = describe(job, readiness);
     struct policy_decision decision = policy_decide(policy, &launch);
     add_prediction(job, &decision);
+    job->run->passes[job->index % RUN_PASSES] =
+        (struct pass){.nest = job->index,
+                      .left = decision.passes,
+                      .most_work = expr_amount(job->values[job->nest->work]),
+                      .original_s = decision.times.original_s};
+    if (decision.passes && job->run->holds_engine && !engine.mirror.count)
+        engine_release(job->run);
     if (decision.prepare && readiness == POLICY_COLD)
         unit_start();
     else if (decision.prepare && readiness == POLICY_UNBUILT)
@@ -389,6 +396,16 @@ static enum gpuloop_outcome stay_quickly(struct job *job, const char *reason)
     return GPULOOP_RAN_TWIN;
 }
 
+static bool takes_pass(struct job *job, uint64_t work)
+{
+    struct pass *pass = &job->run->passes[job->index % RUN_PASSES];
+    if (!pass->left || pass->nest != job->index || work > pass->most_work || job->run->holds_engine)
+        return false;
+    pass->left--;
+    pass->used++;
+    return true;
+}
+
 enum gpuloop_outcome launch_job(struct job *job)
 {
     struct run *run = job->run;
@@ -402,7 +419,7 @@ enum gpuloop_outcome launch_job(struct job *job)
     if (host_bound && !run->holds_engine)
         return stay_quickly(job, reason);
     uint64_t work = expr_amount(job->values[nest->work]);
-    if (work < run->small_below) {
+    if (work < run->small_below || takes_pass(job, work)) {
         run->small_launches++;
         run->small_work += work;
         return stay_quickly(job, NULL);

@@ -47,10 +47,12 @@ void run_detail(struct run *run, const char *format, ...)
 
 void run_report_small(struct run *run)
 {
-    int64_t each = run->small_launches ? (int64_t)(run->small_work / run->small_launches) : 0;
-    for (; run->small_launches; run->small_launches--)
-        policy_too_small(&run->policy, each);
-    run->small_below = run->small_work = 0;
+    policy_passed(&run->policy, run->small_launches, run->small_work);
+    run->small_below = run->small_launches = run->small_work = 0;
+    for (struct pass *pass = run->passes; pass < run->passes + RUN_PASSES; pass++) {
+        run->totals.predicted.original_s += pass->used * pass->original_s;
+        pass->used = 0;
+    }
 }
 
 bool run_page_readable(struct run *run, uintptr_t address)

@@ -6,7 +6,14 @@
 #include "runtime/log/tally.h"
 #include "runtime/memory/spans.h"
 
-enum { RUN_KNOWN_PAGES = 16 };
+enum { RUN_KNOWN_PAGES = 16, RUN_PASSES = 8 };
+
+/* Leave for a nest to stay on the host without a decision. */
+struct pass {
+    uint32_t nest, left, used;
+    uint64_t most_work;
+    double original_s; /* as predicted for each launch */
+};
 
 struct job;
 
@@ -25,6 +32,7 @@ struct run {
 
     /* Nests with less work than this are known to be too small, and are only counted. */
     uint64_t small_below, small_launches, small_work;
+    struct pass passes[RUN_PASSES]; /* by nest, modulo their number */
 
     uint64_t banned_nests; /* bit k % 64: nest k has faulted */
     uint32_t faults;

@@ -6,6 +6,9 @@
 /* Shorter times than this are mostly the clock's. */
 static const double least_sample_s = 2e-6;
 
+/* What one short launch can add to a correction. */
+static const double most_growth = 1.25;
+
 /* The correction is this launch's slices so far, with earlier launches weighing half a launch. */
 static void learn_host(struct policy_run *run, const struct policy_decision *decision, double share,
                        double host_s)
@@ -13,6 +16,7 @@ static void learn_host(struct policy_run *run, const struct policy_decision *dec
     struct site_nest *known = &run->site->nests[decision->nest];
     double modelled_s = decision->modelled_host_s * share;
     double before = known->host.scale;
+    bool was_known = known->host.known;
     if (decision->done == 0) {
         run->prior_s = known->host.known ? decision->modelled_host_s / 2 : 0;
         run->prior_scale = before;
@@ -27,6 +31,10 @@ static void learn_host(struct policy_run *run, const struct policy_decision *dec
         return;
     known->host = site_correction((run->slices_s + run->prior_s * run->prior_scale) /
                                   (run->slices_modelled_s + run->prior_s));
+    /* An interruption only ever adds time, and can add far more than a short launch takes. */
+    if (was_known && !known->guessed && decision->done == 0 && share == 1 &&
+        host_s < SITE_INTERRUPTION_S)
+        known->host = site_correction(cost_min(run->slices_s / modelled_s, most_growth * before));
     run->hopeful |= known->host.scale > SITE_MARGIN * before;
     site_observe(run->site, cost_max(0, host_s - modelled_s));
 }

@@ -22,6 +22,10 @@ static const double search_patience = 4;
  * uploads count as recurring. */
 enum { FREE_UPLOADS = 3 };
 
+/* Deciding is a noticeable part of a launch this brief, so a clear verdict stands for several. */
+static const double brief_launch_s = 5e-4;
+enum { PASSES = 63 };
+
 /* Writing fresh memory takes page faults, which a download would take as well. */
 static const double first_touch_bytes_per_s = 0.5e9;
 
@@ -235,7 +239,12 @@ static bool must_probe(const struct policy_run *run, const struct question *ques
     if (question->nest->flags & GPULOOP_NEST_SEARCH)
         return decision->done == 0 ||
                run->slices_s < search_patience * (times.copy_s + times.compute_s);
-    return question->known->guessed && !question->known->host.known && slices_help(run, question);
+    /* The host is not timed while the device runs, so one bad sample could keep it there. */
+    const struct site_nest *known = question->known;
+    if (!known->guessed && known->host.scale > doubt && known->host_samples == 1 &&
+        question->host_s < SITE_INTERRUPTION_S && decision->done == 0)
+        return true;
+    return known->guessed && !known->host.known && slices_help(run, question);
 }
 
 static void choose(struct policy_run *run, const struct question *question,
@@ -252,6 +261,9 @@ static void choose(struct policy_run *run, const struct question *question,
         decision->reason = question->host_s < hardware_get()->device.launch_s ? "small" : "slower";
         bool watch = doubted || (known->guessed && decision->done > 0);
         run_on_host(run, question, decision, watch && slices_help(run, question));
+        if (!doubted && !known->guessed && !run->committed && decision->step_gain_s < 0 &&
+            question->host_s < brief_launch_s)
+            decision->passes = PASSES;
     } else if (must_probe(run, question, decision)) {
         decision->reason = "probing";
         run->committed |= site_worth_preparing(run->site, question->launch->readiness, 0);
@@ -276,9 +288,14 @@ bool policy_too_small(struct policy_run *run, int64_t work)
     /* Once a run is bound for the device, its small nests need building too. */
     if (run->committed || expr_amount(work) >= hardware_least_work())
         return false;
-    run->work_done += (double)expr_amount(work);
-    run->launches_done++;
+    policy_passed(run, 1, expr_amount(work));
     return true;
+}
+
+void policy_passed(struct policy_run *run, uint64_t launches, uint64_t work)
+{
+    run->work_done += (double)work;
+    run->launches_done += launches;
 }
 
 struct policy_decision policy_decide(struct policy_run *run, const struct policy_launch *launch)

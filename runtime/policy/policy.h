@@ -116,6 +116,8 @@ uint64_t policy_end(struct policy_run *run, double copy_s, double compute_s);
 /* Whether a nest of this `work` belongs on the host without a closer look (reason "small"). Ask
  * only while the device holds no newer bytes: otherwise even a tiny nest may be better there. */
 bool policy_too_small(struct policy_run *run, int64_t work);
+/* Counts launches that ran on the host without asking; `work` is their total. */
+void policy_passed(struct policy_run *run, uint64_t launches, uint64_t work);
 
 struct policy_launch {
     uint32_t nest;
@@ -147,6 +149,8 @@ struct policy_decision {
     int64_t slice_end;
     const char *reason;        /* faster, slower, small, starting, probing or no-device */
     struct policy_times times; /* for [done, trips) */
+    /* This many more launches of the nest, with no more work, belong on the host without asking. */
+    uint32_t passes;
     /* The policy's own. */
     uint32_t nest;
     int64_t done, trips;

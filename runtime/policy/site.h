@@ -11,6 +11,9 @@
 /* A slice is long enough to time and to hide a decision, and short beside any start-up. */
 #define SITE_SLICE_S 4e-3
 
+/* The system may take a core away for this long. */
+#define SITE_INTERRUPTION_S 0.02
+
 /* Measured time over modelled time. */
 struct correction {
     double scale; /* 1 until known */

@@ -33,6 +33,7 @@ struct job {
     bool whole;              /* it cannot be sliced */
     bool host_reads;         /* the host wants the data back after every launch */
     const char *setback;     /* every device launch fails with this */
+    int interrupted_every;   /* of this many timed launches, the first takes 10 ms more */
     double ends_at;          /* for a search, the share of the trips; 0 means all */
 
     struct policy_site *site;
@@ -41,6 +42,7 @@ struct job {
     bool resident;
     double copy_s, compute_s; /* of this entry */
     int entries, device_launches, twins, waits, uploads;
+    uint32_t passes; /* of the last decision */
     const char *reason;
 };
 
@@ -125,6 +127,7 @@ static inline void launch(struct job *job, struct policy_run *run)
                                          .download_bytes = job->resident ? 0 : loop->out_bytes,
                                          .fetch_bytes = job->resident ? loop->out_bytes : 0});
         job->reason = decision.reason;
+        job->passes = decision.passes;
         if (decision.prepare)
             prepare(job);
         if (decision.action == POLICY_WAIT) {
@@ -143,6 +146,8 @@ static inline void launch(struct job *job, struct policy_run *run)
         bool declined = decision.action == POLICY_ORIGINAL;
         EXPECT(!declined || (done == 0 && loop->region.flags & GPULOOP_REGION_SOLE));
         double took_s = job->host_s * (double)((stop < end ? stop : end) - done) / (double)trips;
+        if (job->interrupted_every && job->twins % job->interrupted_every == 0)
+            took_s += 0.01;
         bring_back(job);
         job->twins += !declined;
         world.now_s += took_s;

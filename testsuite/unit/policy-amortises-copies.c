@@ -43,6 +43,25 @@ static void recurring_round_trips_are_given_up(void)
     EXPECT(enter(&job, 1) < 1.01 && job.uploads < 100);
 }
 
+static void interruptions_do_not_pass_for_a_slow_host(void)
+{
+    struct job job = {jacobi(256), .host_s = 2e-5, .kernel_s = 1e-4, .launches = 100000};
+    job.interrupted_every = 20000;
+    job.whole = job.host_reads = true;
+    await(&job);
+    EXPECT(enter(&job, 1) < 1.05);
+}
+
+static void only_clear_verdicts_on_brief_launches_are_reused(void)
+{
+    struct job brief = {jacobi(128), .host_s = 5e-6, .kernel_s = 1e-4, .launches = 100};
+    struct job long_one = time_loop(1);
+    brief.whole = true;
+    enter(&brief, 1);
+    enter(&long_one, 1);
+    EXPECT(brief.passes > 0 && brief.device_launches == 0 && long_one.passes == 0);
+}
+
 /* A time loop over a grid of 128 MiB, with a stencil and a cheap step for its boundary. */
 enum { STENCIL, BOUNDARY };
 
@@ -117,6 +136,8 @@ int main(void)
     in_new_process(one_step_does_not_pay_for_its_copies);
     in_new_process(an_open_ended_loop_earns_its_copy);
     in_new_process(recurring_round_trips_are_given_up);
+    in_new_process(interruptions_do_not_pass_for_a_slow_host);
+    in_new_process(only_clear_verdicts_on_brief_launches_are_reused);
     in_new_process(nests_of_one_region_move_together);
     in_new_process(tiny_steps_run_the_original);
     in_new_process(threaded_drivers_are_entered_only_for_a_clear_win);
