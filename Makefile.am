@@ -18,10 +18,10 @@ execdocdir = $(docdir)
 nobase_dist_execdoc_DATA = README.md ARCHITECTURE.md CONTRIBUTING.md LICENSE COPYING \
 	examples/potential.c \
 	examples/halo/halo.c \
-	$(addprefix examples/waves/,$(waves_files)) \
+	$(addprefix examples/noise/,$(noise_files)) \
 	$(addprefix docs/,$(notdir $(wildcard $(srcdir)/docs/*.md)))
-waves_files = CMakeLists.txt Makefile Makefile.am configure.ac field.c field.h main.c meson.build \
-	waves.py
+noise_files = CMakeLists.txt Makefile Makefile.am configure.ac field.c field.h main.c meson.build \
+	noise.py
 dist_man_MANS = man/gpuloop.7 man/gpuloop-calibrate.1 man/gpuloop-report.1
 EXTRA_DIST = .clang-format .clang-tidy bootstrap debian runtime/abi.h
 

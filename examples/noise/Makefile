@@ -2,11 +2,11 @@ CC = gcc
 CFLAGS = -O2 $(shell pkg-config --cflags gpuloop) -fplugin-arg-gpuloop-fp=libm
 LDLIBS = -lm
 
-waves: main.o field.o
+noise: main.o field.o
 	$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 main.o field.o: field.h
 
-# For waves.py. Without the second flag, a loop that calls an exported function stays on the host.
-libwaves.so: field.c field.h
+# For noise.py. Without the second flag, a loop that calls an exported function stays on the host.
+libnoise.so: field.c field.h
 	$(CC) $(CFLAGS) -fPIC -fno-semantic-interposition -shared $< $(LDLIBS) -o $@

@@ -1,3 +1,3 @@
-bin_PROGRAMS = waves
-waves_SOURCES = main.c field.c field.h
-waves_CFLAGS = $(GPULOOP_CFLAGS)
+bin_PROGRAMS = noise
+noise_SOURCES = main.c field.c field.h
+noise_CFLAGS = $(GPULOOP_CFLAGS)

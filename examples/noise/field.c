@@ -2,24 +2,23 @@
 
 #include <math.h>
 
-void field_compute(int side, int sources, float *height)
+void field_compute(int side, int sources, float *level)
 {
     for (int y = 0; y < side; y++)
         for (int x = 0; x < side; x++) {
-            float sum = 0;
+            float intensity = 0;
             for (int s = 0; s < sources; s++) {
-                float dx = (float)(x - s * 37 % 512), dy = (float)(y - s * 101 % 512);
-                float distance = sqrtf(dx * dx + dy * dy + 1);
-                sum += sinf(0.3f * distance) * expf(-0.002f * distance);
+                float dx = (float)(x - s * 37 % 1021), dy = (float)(y - s * 101 % 1019);
+                intensity += 1 / (dx * dx + dy * dy + 1);
             }
-            height[y * side + x] = sum;
+            level[y * side + x] = 70 + 10 * log10f(intensity);
         }
 }
 
-double field_energy(int side, const float *height)
+double field_mean(int side, const float *level)
 {
-    double energy = 0;
+    double sum = 0;
     for (int i = 0; i < side * side; i++)
-        energy += (double)height[i] * height[i];
-    return energy / side / side;
+        sum += level[i];
+    return sum / side / side;
 }

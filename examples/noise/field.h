@@ -1,10 +1,10 @@
-/* The interference pattern of many point sources of waves. */
+/* A map of the noise from many sources, in decibels. */
 #ifndef FIELD_H
 #define FIELD_H
 
-/* Fills `height`, which has side * side points. */
-void field_compute(int side, int sources, float *height);
+/* Fills `level`, which has side * side points. */
+void field_compute(int side, int sources, float *level);
 
-double field_energy(int side, const float *height);
+double field_mean(int side, const float *level);
 
 #endif

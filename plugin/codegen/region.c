@@ -6,6 +6,7 @@
 #include "plugin/ir/predicate.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* A host loop is worth running in the driver if its iterations usually launch something, and
  * do not usually have to bring everything back. */
@@ -131,6 +132,10 @@ struct region *region_plan(struct ir_function *lifted, const struct region_optio
 
 const char *region_advice(const struct region *region)
 {
+    /* An argument that makes an outer loop parallel gains more than any change to its nests. */
+    LIST_EACH (struct verdict, verdict, region->verdicts)
+        if (verdict->obstacle && strstr(verdict->obstacle, "-fplugin-arg"))
+            return verdict->obstacle;
     LIST_EACH (struct nest *, nest, region->nests)
         if (!(*nest)->obstacle && remark_advice(*nest))
             return remark_advice(*nest);

@@ -13,6 +13,7 @@ ln -s "$compiler" tools/cc
 export PATH="$PWD/tools:$PATH" CC=gcc OMPI_CC=gcc CCACHE_DIR="$PWD/ccache"
 export PKG_CONFIG_PATH="$TEST_LIBDIR/pkgconfig" CMAKE_PREFIX_PATH="$TEST_LIBDIR/cmake"
 export GPULOOP_PROFILE="$PWD/profile" GPULOOP_MODE=device
+unset CCACHE_DISABLE # DejaGnu sets it
 keep_mpi_local
 
 # run_page FILE: runs each of its blocks in a shell of its own. Block N logs to N.log by default.
@@ -21,7 +22,7 @@ run_page() {
     mkdir "$folder"
     cp -R "$TEST_SRCDIR/examples" "$folder"
     chmod -R u+w "$folder"
-    sed -e 's,/usr/share/doc/gpuloop/,,' -e 's,waves/waves$,& 128,' \
+    sed -e 's,/usr/share/doc/gpuloop/,,' -e 's,noise/noise$,& 128,' \
         -e 's,GPULOOP_LOG=before,GPULOOP_MODE=off &,' \
         -e 's,^gpuloop-calibrate\( *#.*\)*$,gpuloop-calibrate --quick,' \
         -e 's,^gpuloop-calibrate --check,& | grep "^ok *driver",' "$1" |
@@ -43,7 +44,7 @@ for page in "$TEST_SRCDIR/README.md" "$TEST_SRCDIR"/docs/*.md; do
     run_page "$page"
 done
 
-plain_cc -O2 "$TEST_SRCDIR"/examples/waves/*.c -o plain -lm
+plain_cc -O2 "$TEST_SRCDIR"/examples/noise/*.c -o plain -lm
 ./plain 64 >expected
 # Make, CMake, Meson, Autotools, ccache and Python.
 for block in 1 2 3 4 5 6; do
@@ -60,8 +61,8 @@ expect_log README/after.jsonl '.function == "field_compute" and .ran == "device"
 
 # An object from ccache's store still offloads.
 cd builds
-make -C examples/waves -B CC='ccache gcc'
+make -C examples/noise -B CC='ccache gcc'
 ccache --print-stats >stats
 expect_match '_cache_hit[[:space:]]+2$' stats
-on_device cached.log examples/waves/waves 64
+on_device cached.log examples/noise/noise 64
 expect_log cached.log '.function == "field_compute" and .ran == "device"'

@@ -4,11 +4,11 @@
 . "$TEST_SRCDIR/testsuite/lib/script.sh"
 require_opencl
 
-cp "$TEST_SRCDIR"/examples/waves/*.[ch] .
-gpuloop_cc -O2 -fplugin-arg-gpuloop-fp=libm ./*.c -o waves -lm
+cp "$TEST_SRCDIR"/examples/noise/*.[ch] .
+gpuloop_cc -O2 -fplugin-arg-gpuloop-fp=libm ./*.c -o noise -lm
 before_us=$(date +%s)000000
 for side in 32 64 128; do
-    on_device log ./waves $side
+    on_device log ./noise $side
 done
 echo '{"v":1,"file":"main.c","line":9,"function":"main","timed":"refused","advice":"a<b",' \
     '"calls":1,"measured_s":1e6,"run_s":2e6}' >>log
@@ -36,7 +36,7 @@ const found = {
     advice: /^main\.c:9 in main takes 50% of the run; a<b$/.test(texts("#advice li")),
     source: /for \(int x = 0; x < side/.test(texts("mark")),
     classes: /grid loop[^]*in-kernel loop/.test(texts("details[open] pre")),
-    kernel: /kernel[^]*height/.test(texts("details[open] pre")),
+    kernel: /kernel[^]*level/.test(texts("details[open] pre")),
     split: shown(".bar .compute").length > 0,
     plot: shown("svg circle").length >= 3,
     links: shown("a").length > 0 && shown("a").every(a => document.querySelector(a.hash)),
