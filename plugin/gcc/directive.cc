@@ -7,11 +7,12 @@
 /* Only the compilers of the C family have these, and the plugin is loaded by lto1 too. */
 #pragma GCC visibility push(default)
 extern cpp_reader *parse_in __attribute__((weak));
+// NOLINTBEGIN(readability-redundant-declaration): these add the attribute
 decltype(cpp_get_callbacks) cpp_get_callbacks __attribute__((weak));
 decltype(cpp_get_token) cpp_get_token __attribute__((weak));
 decltype(cpp_token_as_text) cpp_token_as_text __attribute__((weak));
-decltype(_cpp_backup_tokens) _cpp_backup_tokens
-    __attribute__((weak)); // NOLINT(*-reserved-*,cert-*)
+decltype(_cpp_backup_tokens) _cpp_backup_tokens __attribute__((weak));
+// NOLINTEND(readability-redundant-declaration)
 #pragma GCC visibility pop
 
 namespace
@@ -33,6 +34,7 @@ uint32_t parse_words(const std::string &text, uint32_t allowed, location_t locat
                                                           {"fp(libm)", CONTROL_FP_LIBM},
                                                           {"fp(fast)", CONTROL_FP_FAST}};
     std::vector<const char *> spellings;
+    spellings.reserve(words.size());
     for (const auto &word : words)
         spellings.push_back(word.first.c_str());
     uint32_t controls = 0;
