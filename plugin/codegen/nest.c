@@ -3,6 +3,7 @@
 #include "plugin/analysis/root.h"
 #include "plugin/analysis/trip.h"
 #include "plugin/codegen/control.h"
+#include "plugin/codegen/prelude.h"
 #include "plugin/ir/libm.h"
 
 #include <inttypes.h>
@@ -176,12 +177,10 @@ static bool is_sliceable(const struct nest *nest)
 static void set_flags(struct nest *nest)
 {
     uint32_t *flags = &nest->record.flags;
+    *flags |= prelude_needs_double(nest->schedule.function) ? GPULOOP_NEST_DOUBLE : 0;
     IR_EACH_DEEP (node, nest->schedule.function->body) {
         if (node->parent->parent && ir_type_is_float(node->type))
             *flags |= GPULOOP_NEST_FLOAT;
-        for (uint32_t i = 0; i < node->arg_count && node->parent->parent; i++)
-            *flags |=
-                node->type == IR_F64 || node->args[i]->type == IR_F64 ? GPULOOP_NEST_DOUBLE : 0;
         *flags |= node->op == IR_FAULT ? GPULOOP_NEST_FAULTS : 0;
     }
     LIST_EACH (struct described_array, array, nest->arrays)

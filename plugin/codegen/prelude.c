@@ -38,7 +38,7 @@ static void print_claim(struct text *out)
              GPULOOP_CLAIM_SHARED, GPULOOP_CLAIM_FREE);
 }
 
-static bool uses_double(const struct ir_function *function)
+bool prelude_needs_double(const struct ir_function *function)
 {
     IR_EACH_DEEP (node, function->body)
         for (uint32_t i = 0; i < node->arg_count && node->parent->parent; i++)
@@ -49,7 +49,7 @@ static bool uses_double(const struct ir_function *function)
 
 void print_prelude(struct text *out, const struct nest *nest, uint32_t helpers)
 {
-    bool has_double = uses_double(nest->schedule.function);
+    bool has_double = prelude_needs_double(nest->schedule.function);
     bool fuses = nest->options->contracted || nest->options->fp == GPULOOP_FP_FAST;
     text_add(out, "#pragma OPENCL FP_CONTRACT %s\n", fuses ? "ON" : "OFF");
     if (has_double)

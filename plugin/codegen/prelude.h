@@ -6,5 +6,7 @@
 
 /* `helpers` is a sum of enum helper. */
 void print_prelude(struct text *source, const struct nest *nest, uint32_t helpers);
+/* Whether any kernel of a scheduled nest computes in double. */
+bool prelude_needs_double(const struct ir_function *function);
 
 #endif

@@ -41,7 +41,7 @@ class chooser
   public:
     chooser(unit &owner, ir_symbol *connector, const call_blocks &calls)
         : owner(owner), connector(connector), calls(calls), trace(text_new(owner.pool)),
-          in_serial_copy(last_basic_block_for_fn(cfun))
+          in_serial_copy(last_basic_block_for_fn(cfun)), timers(owner, connector)
     {
     }
 
@@ -51,19 +51,20 @@ class chooser
             said.refuse_all(current_loops->tree_root, obstacle);
         else
             choose_within(current_loops->tree_root);
+        std::vector<guard> guards;
         for (const candidate &c : chosen) {
             region_code code = region_generate(
                 c.plan, find_dead_inputs(owner, shape, c.blocks, c.lifted), connector);
             dump_kernels(owner.settings, code);
-            result.guards.push_back({c.way_in, c.lifted, code, c.location});
+            guards.push_back({c.way_in, c.lifted, code, c.location});
             said.add_verdicts(owner, *c.plan);
             if (c.way_in == c.blocks.entry)
-                time(c.way_in, c.lifted.exits, c.location, region_advice(c.plan), true);
+                timers.add_region(c.way_in, c.lifted.exits, *c.plan, c.location);
         }
         dump_trace(owner.settings, trace);
         said.print();
         said.check_required();
-        return result;
+        return {guards, timers.timings};
     }
 
   private:
@@ -71,7 +72,7 @@ class chooser
     {
         float_rules rules = current_float_rules();
         region_options options = {};
-        options.function = plain_function_name();
+        options.function = plain_function_name(owner.pool);
         options.place = place_of(c.location);
         options.default_fp =
             rules.reassociates && !owner.settings.fp_given ? GPULOOP_FP_FAST : owner.settings.fp;
@@ -121,10 +122,10 @@ class chooser
         } else if (c.plan && !c.plan->obstacle) {
             said.add_verdicts(owner, *c.plan);
             said.refuse_all(l, "it has no effect");
-            time_host_loops(*c.plan);
+            timers.add_host_loops(*c.plan);
         } else {
             said.add_refusal(l, c.obstacle());
-            time_refused(l, c.obstacle());
+            timers.add_refused(l, c.obstacle());
             choose_within(l);
         }
     }
@@ -267,52 +268,6 @@ class chooser
         choose_runs(viable, 0, viable.size());
     }
 
-    void time(edge way_in, const std::vector<edge> &exits, location_t location, const char *remark,
-              bool offloadable)
-    {
-        if (!owner.settings.advice || in_lto_p)
-            return;
-        timed_loop loop = {plain_function_name(), place_of(location), remark, offloadable};
-        result.timings.push_back(
-            {way_in, exits, timer_generate(owner.pool, &loop, connector), location});
-    }
-
-    void time_refused(class loop *l, const char *obstacle)
-    {
-        auto_vec<edge> exits = get_loop_exit_edges(l);
-        time(loop_preheader_edge(l), {exits.begin(), exits.end()}, loop_location(l), obstacle,
-             false);
-    }
-
-    /* A time-step loop is rarely the one to mend, so its advice also names a loop within it. */
-    void time_host_loops(const region &plan)
-    {
-        std::vector<class loop *> outer_first;
-        std::map<const class loop *, const char *> obstacles;
-        LIST_EACH (verdict, v, plan.verdicts) {
-            const source_loop &source = owner.loops[v->loop];
-            if (v->obstacle && source.function == cfun->decl &&
-                obstacles.emplace(get_loop(cfun, unsigned(source.number)), v->obstacle).second)
-                outer_first.push_back(get_loop(cfun, unsigned(source.number)));
-        }
-        for (class loop *l : outer_first) {
-            const char *advice = obstacles[l];
-            for (const class loop *inner : outer_first)
-                if (loop_outer(inner) == l && advice == obstacles[l] &&
-                    strcmp(obstacles[inner], advice) != 0)
-                    advice = arena_printf(owner.pool, "%s. Within it, at line %d: %s", advice,
-                                          LOCATION_LINE(loop_location(inner)), obstacles[inner]);
-            time_refused(l, advice);
-        }
-    }
-
-    /* Without the suffix of a clone. */
-    const char *plain_function_name() const
-    {
-        const char *name = function_name(cfun);
-        return arena_printf(owner.pool, "%.*s", int(strcspn(name, ".")), name);
-    }
-
     unit &owner;
     ir_symbol *const connector;
     const call_blocks &calls;
@@ -321,7 +276,7 @@ class chooser
     std::vector<bool> in_serial_copy;
     std::vector<candidate> chosen;
     remarks said;
-    changes result;
+    timer_planner timers;
 };
 
 /* Gives each call of an offloading function a block of its own, with edges that no other region

@@ -1,4 +1,4 @@
-/* Chooses cfun's regions, outermost first, and words a remark for each of its loops. */
+/* Chooses cfun's regions, outermost first, and the loops to time. */
 #ifndef GPULOOP_GCC_CHOOSE_H
 #define GPULOOP_GCC_CHOOSE_H
 

@@ -43,7 +43,8 @@ bool matches(const std::vector<std::string> &patterns, tree function)
 uint32_t function_controls(const options &settings, tree function)
 {
     bool is_included = settings.included.empty() || matches(settings.included, function);
-    return attribute_controls(function) | (is_included ? 0 : CONTROL_NOT_INCLUDED) |
+    return attribute_controls(function) | (settings.force ? CONTROL_FORCE : 0) |
+           (is_included ? 0 : CONTROL_NOT_INCLUDED) |
            (matches(settings.excluded, function) ? CONTROL_EXCLUDED : 0);
 }
 

@@ -12,6 +12,7 @@ const char *const usage =
     "  fp=fast        also allow reordered sums and fused multiply-add (implied by -ffast-math)\n"
     "  include=NAMES  offload only in these files and functions; commas and wildcards work\n"
     "  exclude=NAMES  offload nothing in these files and functions\n"
+    "  force          offload every loop that can be, however small; for testing\n"
     "  advice         time every loop into GPULOOP_LOG, for gpuloop-report to rank obstacles\n"
     "  dump=DIR       write each kernel's OpenCL C, and each stage's IR, to DIR\n"
     "  help           list the arguments\n"
@@ -75,13 +76,15 @@ options parse_options(const plugin_name_args &info)
             parse_patterns(result.included, key, value);
         else if (key == "exclude")
             parse_patterns(result.excluded, key, value);
+        else if (key == "force")
+            result.force = true;
         else if (key == "advice")
             result.advice = true;
         else if (key == "help")
             fputs(usage, stderr);
         else
             complain("the unknown argument '" + key + "'; " +
-                     suggest(key, {"fp", "include", "exclude", "advice", "dump", "help"}));
+                     suggest(key, {"fp", "include", "exclude", "force", "advice", "dump", "help"}));
     }
     return result;
 }

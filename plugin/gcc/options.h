@@ -7,7 +7,7 @@
 struct options {
     gpuloop_fp fp = GPULOOP_FP_EXACT;
     bool fp_given = false;
-    bool advice = false;
+    bool advice = false, force = false;
     std::vector<std::string> included, excluded; /* patterns for files and functions */
     std::string dump_directory;
     std::string runtime_path; /* beside the plugin */

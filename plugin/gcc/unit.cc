@@ -120,6 +120,12 @@ const char *source_name(tree value)
     return strchr(name, '.') ? nullptr : name;
 }
 
+const char *plain_function_name(arena *pool)
+{
+    const char *name = function_name(cfun);
+    return arena_printf(pool, "%.*s", int(strcspn(name, ".")), name);
+}
+
 ir_place place_of(location_t location)
 {
     expanded_location at = expand_location(location);

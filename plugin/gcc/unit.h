@@ -69,6 +69,8 @@ tree tree_type(ir_scalar type);
 bool goes_by_address(tree type);
 /* The user's name for a variable or SSA name, or null. */
 const char *source_name(tree value);
+/* cfun's, without the suffix of a clone. */
+const char *plain_function_name(arena *pool);
 ir_place place_of(location_t location);
 
 /* Marks on generated functions, which survive into link-time optimisation. */

@@ -5,7 +5,7 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARN_CFLAGS)
 noinst_LTLIBRARIES = libdevice.la
 libdevice_la_LIBADD = -lpthread
 libdevice_la_SOURCES = \
-	device.h guest.h protocol.h \
+	device.h shelter.h protocol.h \
 	buffer.c buffer.h \
 	cache.c cache.h \
 	channel.c channel.h \

@@ -1,5 +1,7 @@
 #include "runtime/device/buffer.h"
 
+#include "runtime/integers.h"
+
 #include "runtime/device/channel.h"
 
 #include <errno.h>
@@ -7,11 +9,6 @@
 #include <string.h>
 
 enum { ALIGNMENT_BYTES = 256 };
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 static bool parse_size(const char *text, uint64_t *size_bytes)
 {
@@ -52,13 +49,13 @@ uint64_t device_memory_limit_bytes(const struct device *device)
     if (!info)
         return 0;
     /* The driver, a display and the slack of reused buffers need the rest. */
-    return smaller(device->buffers.limit_bytes, info->memory_bytes / 8 * 7);
+    return min_u64(device->buffers.limit_bytes, info->memory_bytes / 8 * 7);
 }
 
 uint64_t device_memory_free_bytes(const struct device *device)
 {
     uint64_t limit_bytes = device_memory_limit_bytes(device);
-    return limit_bytes ? limit_bytes - smaller(limit_bytes, device->buffers.live_bytes) : 0;
+    return limit_bytes ? limit_bytes - min_u64(limit_bytes, device->buffers.live_bytes) : 0;
 }
 
 static device_buffer take_from_pool(struct buffer_table *table, uint32_t position)
@@ -156,7 +153,7 @@ device_buffer device_buffer_new(struct device *device, uint64_t size_bytes)
     if (size_bytes > largest_bytes || size_bytes > device_memory_free_bytes(device))
         return 0;
     uint64_t blocks = size_bytes ? (size_bytes + ALIGNMENT_BYTES - 1) / ALIGNMENT_BYTES : 1;
-    uint64_t capacity_bytes = smaller(blocks * ALIGNMENT_BYTES, largest_bytes);
+    uint64_t capacity_bytes = min_u64(blocks * ALIGNMENT_BYTES, largest_bytes);
 
     device_buffer buffer = reuse(device, capacity_bytes);
     if (!buffer)

@@ -1,6 +1,6 @@
 #include "runtime/device/copy-threads.h"
 
-#include "runtime/device/guest.h"
+#include "runtime/device/shelter.h"
 #include "runtime/device/wait.h"
 
 #include <signal.h>
@@ -55,7 +55,7 @@ static void *run_thread(void *unused)
 /* Starts threads that `pool.threads` already counts. */
 static void start_threads(unsigned count)
 {
-    struct guest guest = guest_enter();
+    struct shelter shelter = shelter_enter();
     sigset_t all;
     sigset_t saved;
     sigfillset(&all);
@@ -67,7 +67,7 @@ static void start_threads(unsigned count)
     pthread_mutex_lock(&pool.lock);
     pool.threads -= count;
     pthread_mutex_unlock(&pool.lock);
-    guest_leave(guest);
+    shelter_leave(shelter);
 }
 
 static unsigned spare_processors(void)

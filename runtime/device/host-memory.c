@@ -1,6 +1,7 @@
 /* Reading host memory that may be unmapped, by having the kernel do it. */
 #include "runtime/device/device.h"
-#include "runtime/device/guest.h"
+#include "runtime/device/shelter.h"
+#include "runtime/integers.h"
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -18,12 +19,12 @@ static atomic_bool direct_read_refused;
 
 struct reader {
     int pipe[2]; /* opened on first use */
-    struct guest guest;
+    struct shelter shelter;
 };
 
 static struct reader reader_open(void)
 {
-    return (struct reader){{-1, -1}, guest_enter()};
+    return (struct reader){{-1, -1}, shelter_enter()};
 }
 
 static void reader_close(const struct reader *reader)
@@ -32,12 +33,7 @@ static void reader_close(const struct reader *reader)
         close(reader->pipe[0]);
         close(reader->pipe[1]);
     }
-    guest_leave(reader->guest);
-}
-
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
+    shelter_leave(reader->shelter);
 }
 
 static struct iovec range(uintptr_t address, size_t size_bytes)
@@ -73,13 +69,13 @@ static bool read_within_page(struct reader *reader, struct iovec to, uintptr_t a
 size_t device_host_read(void *to, uintptr_t address, size_t size_bytes)
 {
     struct reader reader = reader_open();
-    size_bytes = smaller(size_bytes, UINTPTR_MAX - address);
+    size_bytes = min_u64(size_bytes, UINTPTR_MAX - address);
     struct iovec from = range(address, size_bytes);
     size_t done_bytes = read_directly((struct iovec){to, size_bytes}, &from, 1);
     while (done_bytes < size_bytes) {
         uintptr_t next = address + done_bytes;
         struct iovec part = {(unsigned char *)to + done_bytes,
-                             smaller(size_bytes - done_bytes, PAGE_BYTES - next % PAGE_BYTES)};
+                             min_u64(size_bytes - done_bytes, PAGE_BYTES - next % PAGE_BYTES)};
         if (!read_within_page(&reader, part, next))
             break;
         done_bytes += part.iov_len;
@@ -114,7 +110,7 @@ static size_t count_readable_pages(uintptr_t first, size_t pages, int direction)
     struct iovec probes[PROBES_PER_CALL];
     size_t done = 0;
     while (done < pages) {
-        size_t count = smaller(pages - done, PROBES_PER_CALL);
+        size_t count = min_u64(pages - done, PROBES_PER_CALL);
         for (size_t i = 0; i < count; i++)
             probes[i] = range(first + (done + i) * step, 1);
         if (count == PROBES_PER_CALL &&
@@ -137,23 +133,23 @@ static size_t count_readable_pages(uintptr_t first, size_t pages, int direction)
 
 size_t device_host_readable(uintptr_t address, size_t size_bytes)
 {
-    size_bytes = smaller(size_bytes, UINTPTR_MAX - address);
+    size_bytes = min_u64(size_bytes, UINTPTR_MAX - address);
     if (size_bytes == 0)
         return 0;
     size_t spanned = (address + size_bytes - 1) / PAGE_BYTES - address / PAGE_BYTES + 1;
     size_t before_bytes = address % PAGE_BYTES;
     size_t pages = count_readable_pages(address - before_bytes, spanned, 1);
-    return pages ? smaller(size_bytes, pages * PAGE_BYTES - before_bytes) : 0;
+    return pages ? min_u64(size_bytes, pages * PAGE_BYTES - before_bytes) : 0;
 }
 
 size_t device_host_readable_before(uintptr_t end, size_t size_bytes)
 {
-    size_bytes = smaller(size_bytes, end);
+    size_bytes = min_u64(size_bytes, end);
     if (size_bytes == 0)
         return 0;
     uintptr_t last = end - 1;
     size_t spanned = last / PAGE_BYTES - (end - size_bytes) / PAGE_BYTES + 1;
     size_t after_bytes = PAGE_BYTES - 1 - last % PAGE_BYTES;
     size_t pages = count_readable_pages(last - last % PAGE_BYTES, spanned, -1);
-    return pages ? smaller(size_bytes, pages * PAGE_BYTES - after_bytes) : 0;
+    return pages ? min_u64(size_bytes, pages * PAGE_BYTES - after_bytes) : 0;
 }

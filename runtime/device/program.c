@@ -2,7 +2,7 @@
 
 #include "runtime/device/cache.h"
 #include "runtime/device/channel.h"
-#include "runtime/device/guest.h"
+#include "runtime/device/shelter.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,9 +72,9 @@ device_program device_program_new(struct device *device, const char *source, con
     uint64_t hash = cache_program_hash(key);
     device_program program = find(&device->programs, hash, key);
     if (!program) {
-        struct guest guest = guest_enter();
+        struct shelter shelter = shelter_enter();
         program = add(device, hash, key);
-        guest_leave(guest);
+        shelter_leave(shelter);
     }
     return program;
 }
@@ -115,11 +115,11 @@ double device_program_build_s(struct device *device, device_program program)
 
 bool device_program_cached(struct device *device, const char *source, const char *options)
 {
-    struct guest guest = guest_enter();
+    struct shelter shelter = shelter_enter();
     struct cache_key key = {source, options ? options : "", device_info(device)};
     char directory[PATH_MAX];
     bool cached = key.device ? cache_has(device->shared->cache_directory, key)
                              : cache_directory(directory) && cache_has(directory, key);
-    guest_leave(guest);
+    shelter_leave(shelter);
     return cached;
 }

@@ -1,6 +1,6 @@
 /* Which device to use, and whether there seems to be a GPU at all. */
 #include "runtime/device/device.h"
-#include "runtime/device/guest.h"
+#include "runtime/device/shelter.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -17,12 +17,12 @@ bool device_gpu_likely(void)
     enum { UNKNOWN, ABSENT, PRESENT };
     static atomic_int answer;
     if (answer == UNKNOWN) {
-        struct guest guest = guest_enter();
+        struct shelter shelter = shelter_enter();
         bool found = false;
         for (size_t i = 0; !found && i < sizeof nodes / sizeof *nodes; i++)
             found = access(nodes[i], F_OK) == 0;
         answer = found ? PRESENT : ABSENT;
-        guest_leave(guest);
+        shelter_leave(shelter);
     }
     return answer == PRESENT;
 }

@@ -1,7 +1,7 @@
 /* Starting and ending a device, and what the helper found. */
 #include "runtime/device/cache.h"
 #include "runtime/device/channel.h"
-#include "runtime/device/guest.h"
+#include "runtime/device/shelter.h"
 #include "runtime/device/spawn.h"
 #include "runtime/device/wait.h"
 
@@ -108,14 +108,14 @@ static void start_helper(struct device *device, const char *selection)
 
 struct device *device_start(const char *selection)
 {
-    struct guest guest = guest_enter();
+    struct shelter shelter = shelter_enter();
     struct device *device = channel_watch_forks() ? calloc(1, sizeof *device) : NULL;
     if (device && !channel_forked()) {
         device->started_s = wait_now_s();
         device->spin_s = -1;
         start_helper(device, selection);
     }
-    guest_leave(guest);
+    shelter_leave(shelter);
     return device;
 }
 
@@ -128,7 +128,7 @@ void device_free(struct device *device)
 {
     if (!device)
         return;
-    struct guest guest = guest_enter();
+    struct shelter shelter = shelter_enter();
     struct shared *shared = mapped(device);
     if (shared) {
         shared->dismissed = true;
@@ -138,7 +138,7 @@ void device_free(struct device *device)
     buffer_table_clear(&device->buffers);
     program_table_clear(&device->programs);
     free(device);
-    guest_leave(guest);
+    shelter_leave(shelter);
 }
 
 bool device_wait(struct device *device)

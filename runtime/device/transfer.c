@@ -9,6 +9,7 @@
 #include "runtime/device/channel.h"
 #include "runtime/device/copy-threads.h"
 #include "runtime/device/wait.h"
+#include "runtime/integers.h"
 
 #include <string.h>
 
@@ -49,11 +50,6 @@ struct transfer {
     struct doorbell opened;
 };
 
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static uint64_t divide_up(uint64_t a, uint64_t b)
 {
     return (a + b - 1) / b;
@@ -76,7 +72,7 @@ static struct device_span chunk_span(const struct transfer *transfer, uint64_t c
     uint64_t position_bytes = chunk * transfer->chunk_bytes;
     return (struct device_span){
         transfer->span.buffer, transfer->span.offset_bytes + position_bytes,
-        smaller(transfer->chunk_bytes, transfer->span.size_bytes - position_bytes)};
+        min_u64(transfer->chunk_bytes, transfer->span.size_bytes - position_bytes)};
 }
 
 /* ---- What any thread does. ---- */
@@ -93,7 +89,7 @@ static bool move_next_piece(struct transfer *transfer)
     uint64_t position_bytes = piece * PIECE_BYTES;
     uint64_t slot = (transfer->earlier_chunks + position_bytes / transfer->chunk_bytes) % SLOTS;
     unsigned char *staged = &transfer->slots[slot][position_bytes % transfer->chunk_bytes];
-    size_t size_bytes = smaller(PIECE_BYTES, transfer->span.size_bytes - position_bytes);
+    size_t size_bytes = min_u64(PIECE_BYTES, transfer->span.size_bytes - position_bytes);
     if (transfer->move(transfer, position_bytes, staged, size_bytes))
         transfer->moved_bytes[slot] += size_bytes;
     else
@@ -135,7 +131,7 @@ static void help(struct transfer *transfer)
 
 static void call_threads(struct transfer *transfer)
 {
-    uint64_t count = smaller(transfer->span.size_bytes / BYTES_PER_THREAD, UINT_MAX);
+    uint64_t count = min_u64(transfer->span.size_bytes / BYTES_PER_THREAD, UINT_MAX);
     transfer->has_threads = count > 1 && copy_threads_offer(help, transfer, (unsigned)count - 1);
 }
 
@@ -150,12 +146,12 @@ static void dismiss_threads(struct transfer *transfer)
 
 static void open_chunks(struct transfer *transfer, uint64_t count)
 {
-    count = smaller(count, transfer->chunks);
+    count = min_u64(count, transfer->chunks);
     if (count <= transfer->opened_chunks)
         return;
     transfer->opened_chunks = count;
     transfer->open_pieces =
-        smaller(count * (transfer->chunk_bytes / PIECE_BYTES), transfer->pieces);
+        min_u64(count * (transfer->chunk_bytes / PIECE_BYTES), transfer->pieces);
     doorbell_ring(&transfer->opened);
 }
 
@@ -219,7 +215,7 @@ static enum device_result upload(struct transfer *transfer)
 static void request_chunks(struct transfer *transfer)
 {
     struct device *device = transfer->device;
-    uint64_t end = smaller(transfer->retired_chunks + SLOTS, transfer->chunks);
+    uint64_t end = min_u64(transfer->retired_chunks + SLOTS, transfer->chunks);
     for (uint64_t chunk = device->downloads - transfer->earlier_chunks; chunk < end; chunk++)
         device->downloads += post_chunk(transfer, COMMAND_DOWNLOAD, chunk);
 }

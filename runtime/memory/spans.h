@@ -2,6 +2,8 @@
 #ifndef GPULOOP_MEMORY_SPANS_H
 #define GPULOOP_MEMORY_SPANS_H
 
+#include "runtime/integers.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -16,16 +18,6 @@ struct span {
 
 /* No supported system has smaller pages, so readability never changes within this many bytes. */
 enum { PAGE_BYTES = 4096 };
-
-static inline uint64_t min_u64(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline uint64_t max_u64(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
 
 static inline uint64_t clamp_u64(uint64_t value, uint64_t least, uint64_t most)
 {

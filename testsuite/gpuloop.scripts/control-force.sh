@@ -45,6 +45,11 @@ GPULOOP_CACHE=$PWD/cache ./program >actual
 expect_same expected actual
 [ -n "$(find cache -type f)" ] || fail "no kernel was built"
 
+gpuloop_cc -O2 -fplugin-arg-gpuloop-force forced.c -o all-forced
+GPULOOP_LOG=all.log ./all-forced >actual
+expect_same expected actual
+expect_log all.log '.function == "unforced" and .ran == "device"'
+
 GPULOOP_MODE=off GPULOOP_LOG=off.log ./program >actual
 expect_same expected actual
 expect_no_log off.log '.ran == "device"'
