@@ -51,6 +51,7 @@ static struct policy_entry ask_policy(struct run *run, uint64_t launches)
                              readiness);
     else if (entry.enter)
         policy_begin_forced(&run->policy, run->site->policy, run->region, run->work, launches);
+    unit_note_profile();
     if (entry.start_device)
         unit_start();
     if (!entry.enter && readiness == POLICY_NO_DEVICE)

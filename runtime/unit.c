@@ -110,6 +110,13 @@ static bool is_misconfigured(const struct unit *unit)
            (settings.one_device && count && strcmp(unit_failure().reason, "no-device") == 0);
 }
 
+void unit_note_profile(void)
+{
+    static atomic_bool noted;
+    if (settings.logging && !noted && policy_profile_problem() && !atomic_exchange(&noted, true))
+        log_note("%s", policy_profile_problem());
+}
+
 /* With start_lock held: settles the main unit if its start-up is over. */
 static void poll_start(void)
 {
@@ -130,8 +137,7 @@ static void poll_start(void)
         if (is_misconfigured(unit))
             log_complain("%s", unit_failure().hint);
     }
-    if (settings.logging && policy_profile_problem())
-        log_note("%s", policy_profile_problem());
+    unit_note_profile();
     atomic_store(&settled, true);
 }
 

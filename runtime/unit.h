@@ -56,5 +56,7 @@ struct comparison {
     uint64_t offset_bytes, count, granule_bytes, mask_offset_bytes;
 };
 void unit_compare(struct unit *unit, const struct comparison *comparison);
+/* Logs, once, what is wrong with the profile, if anything is known to be. */
+void unit_note_profile(void);
 
 #endif

@@ -114,7 +114,9 @@ class guard_builder
         if (!TREE_ADDRESSABLE(variable) && size_bytes >= 0 && size_bytes <= max_copied_bytes) {
             tree copy = create_tmp_var(TYPE_MAIN_VARIANT(TREE_TYPE(variable)));
             add_copy(block, copy, variable);
-            lent.emplace_back(variable, copy);
+            /* Inlining may put a constant in a const parameter's place, so that gets no store. */
+            if (!TREE_READONLY(variable))
+                lent.emplace_back(variable, copy);
             variable = copy;
         }
         TREE_ADDRESSABLE(variable) = 1;
