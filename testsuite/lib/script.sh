@@ -96,3 +96,12 @@ keep_mpi_local() {
         OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none \
         OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_plm=isolated
 }
+
+RELAX=$TEST_SRCDIR/testsuite/gpuloop.scripts/parts/relax.c
+
+# Makes ./relax with the plugin, and ./expected from the plain build.
+build_relax() {
+    plain_cc -O2 "$RELAX" -o plain
+    ./plain >expected
+    gpuloop_cc -O2 "$RELAX" -o relax
+}
