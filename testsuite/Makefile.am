@@ -23,6 +23,7 @@ EXTRA_DIST = \
 	lib/dg-test.exp \
 	lib/gpuloop.exp \
 	lib/script.sh \
+	planted \
 	run-tests
 
 stage = $(abs_builddir)/stage
