@@ -214,6 +214,28 @@ tree declare_marker()
     return marker;
 }
 
+tree find_undefined_name(tree *operand, int *, void *)
+{
+    return TREE_CODE(*operand) == SSA_NAME && !SSA_NAME_DEF_STMT(*operand) ? *operand : NULL_TREE;
+}
+
+/* Copying renames even the temporaries that are set before the construct, such as the value of a
+ * num_threads clause, and leaves those without a definition. */
+bool uses_undefined_name(gimple_seq copy)
+{
+    walk_stmt_info info = {};
+    return walk_gimple_seq(copy, nullptr, find_undefined_name, &info) || info.callback_result;
+}
+
+void release_undefined_names()
+{
+    for (unsigned k = 1; k < vec_safe_length(SSANAMES(cfun)); k++)
+        if (ssa_name(k) && !SSA_NAME_DEF_STMT(ssa_name(k))) {
+            SSA_NAME_DEF_STMT(ssa_name(k)) = gimple_build_nop();
+            release_ssa_name(ssa_name(k));
+        }
+}
+
 tree add_serial_copy(gimple_stmt_iterator *it, bool *handled, walk_stmt_info *)
 {
     gimple *construct = gsi_stmt(*it);
@@ -230,7 +252,9 @@ tree add_serial_copy(gimple_stmt_iterator *it, bool *handled, walk_stmt_info *)
     gimple_seq_add_stmt(&original, construct);
     gimple_seq copy = copy_gimple_seq_and_replace_locals(original);
     serialiser serial_form;
-    if (!serial_form.rewrite(&copy)) {
+    bool is_usable = serial_form.rewrite(&copy) && !uses_undefined_name(copy);
+    release_undefined_names();
+    if (!is_usable) {
         for (location_t location : serial_form.loops)
             if (dump_enabled_p())
                 dump_printf_loc(
