@@ -73,6 +73,9 @@ ir_node *lifter::variable_address(tree variable)
     if (TREE_CODE(variable) == LABEL_DECL || (VAR_P(variable) && DECL_HARD_REGISTER(variable)) ||
         (TREE_CODE(variable) == FUNCTION_DECL && DECL_STATIC_CHAIN(variable)))
         return refuse("a label, register or nested function has no address on the device", IR_PTR);
+    /* The vectoriser changes such an array's length later. */
+    if (VAR_P(variable) && lookup_attribute("omp simd array", DECL_ATTRIBUTES(variable)))
+        return refuse("it is part of what OpenMP made of a simd construct", IR_PTR);
     if (!DECL_P(variable) || TREE_CODE(variable) == CONST_DECL || is_global_var(variable))
         return ir_symbol_address(b, owner.symbol_for(variable, rules));
     auto known = addresses.find(variable);

@@ -27,68 +27,134 @@ location_t location_of_loop(const gimple *directive, size_t index)
                                                         : gimple_location(directive);
 }
 
-/* Rewrites a copy of a construct as one thread would run it. */
-class serialiser
+bool is_understood(tree clause)
 {
-  public:
-    /* False if it holds a directive that has no such reading here. */
-    bool rewrite(gimple_seq *statements)
+    switch (OMP_CLAUSE_CODE(clause)) {
+    case OMP_CLAUSE_PRIVATE:
+    case OMP_CLAUSE_FIRSTPRIVATE:
+        return !DECL_HAS_VALUE_EXPR_P(OMP_CLAUSE_DECL(clause)) &&
+               !TREE_THIS_VOLATILE(OMP_CLAUSE_DECL(clause)) &&
+               int_size_in_bytes(TREE_TYPE(OMP_CLAUSE_DECL(clause))) >= 0;
+    case OMP_CLAUSE_REDUCTION:
+        return !OMP_CLAUSE_REDUCTION_PLACEHOLDER(clause) && !OMP_CLAUSE_REDUCTION_INSCAN(clause) &&
+               !OMP_CLAUSE_REDUCTION_TASK(clause);
+    case OMP_CLAUSE_LINEAR:
+        return OMP_CLAUSE_LINEAR_NO_COPYIN(clause);
+    case OMP_CLAUSE_SHARED:
+    case OMP_CLAUSE_LASTPRIVATE:
+    case OMP_CLAUSE_DEFAULT:
+    case OMP_CLAUSE_SCHEDULE:
+    case OMP_CLAUSE_COLLAPSE:
+    case OMP_CLAUSE_NOWAIT:
+    case OMP_CLAUSE_IF:
+    case OMP_CLAUSE_NUM_THREADS:
+    case OMP_CLAUSE_PROC_BIND:
+    case OMP_CLAUSE_SAFELEN:
+    case OMP_CLAUSE_SIMDLEN:
+    case OMP_CLAUSE_ALIGNED:
+    case OMP_CLAUSE_NONTEMPORAL:
+        return true;
+    default:
+        return false;
+    }
+}
+
+tree clauses_of(const gimple *directive)
+{
+    switch (gimple_code(directive)) {
+    case GIMPLE_OMP_PARALLEL:
+        return gimple_omp_parallel_clauses(directive);
+    case GIMPLE_OMP_SINGLE:
+        return gimple_omp_single_clauses(directive);
+    case GIMPLE_OMP_FOR:
+        return gimple_omp_for_clauses(directive);
+    default:
+        return NULL_TREE;
+    }
+}
+
+bool has_plain_loops(const gimple *directive)
+{
+    bool is_plain = gimple_omp_for_kind(directive) == GF_OMP_FOR_KIND_FOR ||
+                    gimple_omp_for_kind(directive) == GF_OMP_FOR_KIND_SIMD;
+    for (size_t i = 0;
+         i < gimple_omp_for_collapse(directive) && !gimple_omp_for_combined_p(directive); i++)
+        is_plain &= is_gimple_val(gimple_omp_for_initial(directive, i)) &&
+                    is_gimple_val(gimple_omp_for_final(directive, i)) &&
+                    BINARY_CLASS_P(gimple_omp_for_incr(directive, i)) &&
+                    !TREE_ADDRESSABLE(gimple_omp_for_index(directive, i));
+    return is_plain;
+}
+
+/* Whether one thread could run a construct. This comes before any copy is made, since GCC's copies
+ * of some other directives share statements with the original, and spoil them. */
+struct survey {
+    explicit survey(gimple_seq construct)
     {
         walk_stmt_info info = {};
         info.info = this;
-        walk_gimple_seq_mod(statements, visit, nullptr, &info);
-        return understood && !loops.empty();
+        walk_gimple_seq(construct, visit, nullptr, &info);
+    }
+
+    static tree visit(gimple_stmt_iterator *it, bool *, walk_stmt_info *info)
+    {
+        survey &self = *static_cast<survey *>(info->info);
+        gimple *statement = gsi_stmt(*it);
+        enum gimple_code code = gimple_code(statement);
+        if (code == GIMPLE_OMP_FOR) {
+            self.loops.push_back(location_of_loop(statement, 0));
+            self.understood &= has_plain_loops(statement);
+        } else if (is_gimple_omp(statement)) {
+            self.understood &= code == GIMPLE_OMP_PARALLEL || code == GIMPLE_OMP_SINGLE ||
+                               code == GIMPLE_OMP_MASTER;
+        }
+        for (tree clause = clauses_of(statement); clause; clause = OMP_CLAUSE_CHAIN(clause))
+            self.understood &= is_understood(clause);
+        self.understood &= !gimple_call_builtin_p(statement, BUILT_IN_GOMP_CANCEL) &&
+                           !gimple_call_builtin_p(statement, BUILT_IN_GOMP_CANCELLATION_POINT);
+        return NULL_TREE;
     }
 
     std::vector<location_t> loops;
+    bool understood = true;
+};
+
+/* Rewrites a copy of an understood construct as one thread would run it. */
+class serialiser
+{
+  public:
+    static void rewrite(gimple_seq *statements)
+    {
+        walk_stmt_info info = {};
+        walk_gimple_seq_mod(statements, visit, nullptr, &info);
+    }
 
   private:
-    static tree visit(gimple_stmt_iterator *it, bool *handled, walk_stmt_info *info)
+    static tree visit(gimple_stmt_iterator *it, bool *handled, walk_stmt_info *)
     {
-        serialiser &self = *static_cast<serialiser *>(info->info);
         gimple *statement = gsi_stmt(*it);
         if (gimple_call_builtin_p(statement, BUILT_IN_GOMP_BARRIER)) {
             *handled = true;
             gsi_replace(it, gimple_build_nop(), false);
         } else if (is_gimple_omp(statement)) {
             *handled = true;
-            gsi_replace(it, self.without_directive(statement), false);
+            gsi_replace(it, without_directive(statement), false);
         }
         return NULL_TREE;
     }
 
-    gimple *without_directive(gimple *directive)
+    static gimple *without_directive(gimple *directive)
     {
         gimple_seq body =
             gimple_has_substatements(directive) ? gimple_omp_body(directive) : nullptr;
-        tree clauses = NULL_TREE;
         rewrite(&body);
-        switch (gimple_code(directive)) {
-        case GIMPLE_OMP_PARALLEL:
-            clauses = gimple_omp_parallel_clauses(directive);
-            break;
-        case GIMPLE_OMP_SINGLE:
-            clauses = gimple_omp_single_clauses(directive);
-            break;
-        case GIMPLE_OMP_MASTER:
-            break;
-        case GIMPLE_OMP_FOR:
-            loops.push_back(location_of_loop(directive, 0));
-            understood &= gimple_omp_for_kind(directive) == GF_OMP_FOR_KIND_FOR ||
-                          gimple_omp_for_kind(directive) == GF_OMP_FOR_KIND_SIMD;
-            if (!understood)
-                break;
-            clauses = gimple_omp_for_clauses(directive);
-            body = as_loops(as_a<gomp_for *>(directive), body);
-            break;
-        default:
-            understood = false;
-        }
-        return with_private_copies(clauses, body);
+        if (gomp_for *loops = dyn_cast<gomp_for *>(directive))
+            body = as_loops(loops, body);
+        return with_private_copies(clauses_of(directive), body);
     }
 
     /* The parts of a combined `for simd` each name the whole range; the innermost keeps it. */
-    gimple_seq as_loops(gomp_for *directive, gimple_seq body)
+    static gimple_seq as_loops(gomp_for *directive, gimple_seq body)
     {
         for (size_t i = gimple_omp_for_collapse(directive);
              i-- > 0 && !gimple_omp_for_combined_p(directive);) {
@@ -96,11 +162,6 @@ class serialiser
                  step = gimple_omp_for_incr(directive, i);
             tree first = gimple_omp_for_initial(directive, i),
                  end = gimple_omp_for_final(directive, i);
-            if (!is_gimple_val(first) || !is_gimple_val(end) || !BINARY_CLASS_P(step) ||
-                TREE_ADDRESSABLE(index)) {
-                understood = false;
-                return body;
-            }
             location_t location = location_of_loop(directive, i);
             tree top = create_artificial_label(location), go = create_artificial_label(location),
                  done = create_artificial_label(location);
@@ -135,7 +196,7 @@ class serialiser
     }
 
     /* With one thread, a reduction or lastprivate variable can simply be the shared one. */
-    gimple *with_private_copies(tree clauses, gimple_seq body)
+    static gimple *with_private_copies(tree clauses, gimple_seq body)
     {
         std::map<tree, tree> copies;
         std::set<tree> kept;
@@ -146,8 +207,7 @@ class serialiser
         tree variables = NULL_TREE;
         for (tree clause = clauses; clause; clause = OMP_CLAUSE_CHAIN(clause)) {
             omp_clause_code code = OMP_CLAUSE_CODE(clause);
-            understood &= is_understood(clause);
-            if (!understood || (code != OMP_CLAUSE_PRIVATE && code != OMP_CLAUSE_FIRSTPRIVATE) ||
+            if ((code != OMP_CLAUSE_PRIVATE && code != OMP_CLAUSE_FIRSTPRIVATE) ||
                 kept.count(OMP_CLAUSE_DECL(clause)))
                 continue;
             tree shared = OMP_CLAUSE_DECL(clause);
@@ -168,40 +228,6 @@ class serialiser
         gimple_seq_add_seq(&whole, body);
         return gimple_build_bind(variables, whole, NULL_TREE);
     }
-
-    static bool is_understood(tree clause)
-    {
-        switch (OMP_CLAUSE_CODE(clause)) {
-        case OMP_CLAUSE_PRIVATE:
-        case OMP_CLAUSE_FIRSTPRIVATE:
-            return !DECL_HAS_VALUE_EXPR_P(OMP_CLAUSE_DECL(clause)) &&
-                   !TREE_THIS_VOLATILE(OMP_CLAUSE_DECL(clause)) &&
-                   int_size_in_bytes(TREE_TYPE(OMP_CLAUSE_DECL(clause))) >= 0;
-        case OMP_CLAUSE_REDUCTION:
-            return !OMP_CLAUSE_REDUCTION_PLACEHOLDER(clause) &&
-                   !OMP_CLAUSE_REDUCTION_INSCAN(clause) && !OMP_CLAUSE_REDUCTION_TASK(clause);
-        case OMP_CLAUSE_LINEAR:
-            return OMP_CLAUSE_LINEAR_NO_COPYIN(clause);
-        case OMP_CLAUSE_SHARED:
-        case OMP_CLAUSE_LASTPRIVATE:
-        case OMP_CLAUSE_DEFAULT:
-        case OMP_CLAUSE_SCHEDULE:
-        case OMP_CLAUSE_COLLAPSE:
-        case OMP_CLAUSE_NOWAIT:
-        case OMP_CLAUSE_IF:
-        case OMP_CLAUSE_NUM_THREADS:
-        case OMP_CLAUSE_PROC_BIND:
-        case OMP_CLAUSE_SAFELEN:
-        case OMP_CLAUSE_SIMDLEN:
-        case OMP_CLAUSE_ALIGNED:
-        case OMP_CLAUSE_NONTEMPORAL:
-            return true;
-        default:
-            return false;
-        }
-    }
-
-    bool understood = true;
 };
 
 /* Each marker has a declaration of its own, so that none need be kept from the collector. */
@@ -236,6 +262,16 @@ void release_undefined_names()
         }
 }
 
+/* Null if there can be none. */
+gimple_seq serial_copy_of(gimple_seq construct)
+{
+    gimple_seq copy = copy_gimple_seq_and_replace_locals(construct);
+    serialiser::rewrite(&copy);
+    bool is_usable = !uses_undefined_name(copy);
+    release_undefined_names();
+    return is_usable ? copy : nullptr;
+}
+
 tree add_serial_copy(gimple_stmt_iterator *it, bool *handled, walk_stmt_info *)
 {
     gimple *construct = gsi_stmt(*it);
@@ -250,12 +286,10 @@ tree add_serial_copy(gimple_stmt_iterator *it, bool *handled, walk_stmt_info *)
     gsi_replace(it, holder, false);
     gimple_seq original = nullptr, whole = nullptr;
     gimple_seq_add_stmt(&original, construct);
-    gimple_seq copy = copy_gimple_seq_and_replace_locals(original);
-    serialiser serial_form;
-    bool is_usable = serial_form.rewrite(&copy) && !uses_undefined_name(copy);
-    release_undefined_names();
-    if (!is_usable) {
-        for (location_t location : serial_form.loops)
+    const survey found(original);
+    gimple_seq copy = found.understood && !found.loops.empty() ? serial_copy_of(original) : nullptr;
+    if (!copy) {
+        for (location_t location : found.loops)
             if (dump_enabled_p())
                 dump_printf_loc(
                     MSG_MISSED_OPTIMIZATION, dump_user_location_t::from_location_t(location),
