@@ -51,6 +51,7 @@ class chooser
             said.refuse_all(current_loops->tree_root, obstacle);
         else
             choose_within(current_loops->tree_root);
+        separate_chosen();
         std::vector<guard> guards;
         for (const candidate &c : chosen) {
             region_code code = region_generate(
@@ -99,6 +100,42 @@ class chooser
             c.plan = region_plan(c.lifted.function, &options);
         }
         return c;
+    }
+
+    /* Whether `c` takes a value that another region computes but, having no use of it after its
+     * end, does not deliver. */
+    bool reaches_into_another(const candidate &c) const
+    {
+        for (tree input : c.lifted.inputs) {
+            if (TREE_CODE(input) != SSA_NAME ||
+                !shape.sealed.count(gimple_bb(SSA_NAME_DEF_STMT(input))))
+                continue;
+            auto delivers = [input](const candidate &other) {
+                return std::count(other.lifted.outputs.begin(), other.lifted.outputs.end(), input);
+            };
+            if (std::none_of(chosen.begin(), chosen.end(), delivers))
+                return true;
+        }
+        return false;
+    }
+
+    void separate_chosen()
+    {
+        for (const candidate &c : chosen)
+            shape.sealed.insert(c.blocks.blocks.begin(), c.blocks.blocks.end());
+        std::vector<candidate> separate;
+        for (candidate c : chosen) {
+            if (reaches_into_another(c))
+                c = examine(c.blocks, c.way_in, c.location, c.lifted.threaded);
+            if (c.is_viable())
+                separate.push_back(c);
+            else
+                for (basic_block block : c.blocks.blocks)
+                    if (block == block->loop_father->header)
+                        said.add_refusal(block->loop_father,
+                                         "its bounds come from within an earlier offloaded loop");
+        }
+        chosen = separate;
     }
 
     template <typename Test> span span_of(edge entry, Test belongs) const
@@ -271,7 +308,7 @@ class chooser
     unit &owner;
     ir_symbol *const connector;
     const call_blocks &calls;
-    const function_shape shape;
+    function_shape shape;
     text trace;
     std::vector<bool> in_serial_copy;
     std::vector<candidate> chosen;

@@ -115,7 +115,8 @@ lifted_value lifter::live_in(tree name)
         ir_node *real = input(build1(REALPART_EXPR, TREE_TYPE(type), name), source_name(name));
         return {real, input(build1(IMAGPART_EXPR, TREE_TYPE(type), name), source_name(name))};
     }
-    if (!is_cheap_integer_step(definition) || !is_shallow(name, max_live_in_depth))
+    if (!is_cheap_integer_step(definition) || !is_shallow(name, max_live_in_depth) ||
+        shape.sealed.count(gimple_bb(definition)))
         return {input(name, source_name(name)), nullptr};
     ir_builder saved = *b;
     b->loop = b->function->body;

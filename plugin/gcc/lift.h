@@ -11,6 +11,8 @@ struct function_shape {
     std::vector<basic_block> order; /* reverse postorder */
     std::vector<size_t> position;   /* by block index */
     std::vector<bool> returns;      /* by block index: some path from it returns */
+    /* Lifting recomputes simple live values from their operands, but not those defined here. */
+    std::set<basic_block> sealed;
     /* For each loop, the automatic variables that live and die within one iteration. */
     std::map<const class loop *, std::vector<tree>> iteration_locals;
 };
