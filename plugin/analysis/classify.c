@@ -110,7 +110,9 @@ static bool only_reduces(const struct plan *plan, const struct ir_node *loop, co
         if (loop != plan->loop && slice[r->mu->id] && !continues(r, loop))
             return false;
     IR_EACH (mu, loop) {
-        bool is_shared = mu->op != IR_MU || !slice[mu->id] || loop == plan->loop;
+        if (mu->op != IR_MU || !slice[mu->id] || loop == plan->loop)
+            continue;
+        bool is_shared = false;
         LIST_EACH (struct reduction, r, plan->reductions)
             is_shared |=
                 r->chain[mu->id] && (r->kind != REDUCTION_FLAG ||

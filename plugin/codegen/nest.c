@@ -121,7 +121,9 @@ static void prepare(struct nest *nest)
     struct ir_function *function = nest->original.function;
     bool opaque = false;
     nest->record.flags = GPULOOP_NEST_OPAQUE;
-    nest->obstacle = obvious_obstacle(nest->loop, function->arena);
+    nest->obstacle = arena_used_bytes(function->arena) > nest->options->arena_limit_bytes
+                         ? region_over_budget
+                         : obvious_obstacle(nest->loop, function->arena);
     if (nest->obstacle || !checked(nest, "isolate", function))
         return;
     function =

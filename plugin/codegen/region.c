@@ -12,6 +12,9 @@
  * do not usually have to bring everything back. */
 #define USUALLY 0.45
 
+const char region_over_budget[] =
+    "its function has used up the budget for analysis; move the loop to a smaller function";
+
 static void add_verdict(struct region *region, const struct ir_node *loop, bool offloaded,
                         const char *remark, const char *obstacle)
 {

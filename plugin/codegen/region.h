@@ -13,8 +13,11 @@ struct region_options {
     enum gpuloop_fp default_fp; /* of a loop that asks for none */
     bool contracted, threaded;
     uint32_t vector_bytes;
-    struct text *trace; /* receives each stage's IR, unless null */
+    size_t arena_limit_bytes; /* once the arena has grown to this, no more nests are planned */
+    struct text *trace;       /* receives each stage's IR, unless null */
 };
+
+extern const char region_over_budget[];
 
 /* What became of one source loop. */
 struct verdict {

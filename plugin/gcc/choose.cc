@@ -9,6 +9,10 @@
 namespace
 {
 
+/* Memory stands for effort, and is the same in every run. A whole transformer's decoding loop takes
+ * 35 MiB. */
+const size_t function_budget_bytes = size_t(256) << 20;
+
 /* A span that could become a region. */
 struct candidate {
     span blocks;
@@ -57,7 +61,7 @@ class chooser
             region_code code = region_generate(
                 c.plan, find_dead_inputs(owner, shape, c.blocks, c.lifted), connector);
             dump_kernels(owner.settings, code);
-            guards.push_back({c.way_in, c.lifted, code, c.location});
+            guards.push_back({c.way_in, c.blocks.blocks, c.lifted, code, c.location});
             said.add_verdicts(owner, *c.plan);
             if (c.way_in == c.blocks.entry)
                 timers.add_region(c.way_in, c.lifted.exits, *c.plan, c.location);
@@ -78,6 +82,7 @@ class chooser
         options.default_fp =
             rules.reassociates && !owner.settings.fp_given ? GPULOOP_FP_FAST : owner.settings.fp;
         options.fp = control_fp(controls_at(c.location), options.default_fp);
+        options.arena_limit_bytes = arena_limit_bytes;
         options.contracted = rules.contracts;
         options.threaded = c.lifted.threaded;
         if (optimize)
@@ -92,7 +97,10 @@ class chooser
     candidate examine(const span &blocks, edge way_in, location_t location, bool threaded = false)
     {
         candidate c = {blocks, way_in, location, {}, nullptr};
-        if (!(c.lifted.obstacle = control_obstacle(controls_at(location))))
+        c.lifted.obstacle = arena_used_bytes(owner.pool) > arena_limit_bytes
+                                ? region_over_budget
+                                : control_obstacle(controls_at(location));
+        if (!c.lifted.obstacle)
             c.lifted = lift_span(owner, shape, blocks);
         c.lifted.threaded |= threaded;
         if (c.lifted.function) {
@@ -312,6 +320,7 @@ class chooser
     text trace;
     std::vector<bool> in_serial_copy;
     std::vector<candidate> chosen;
+    const size_t arena_limit_bytes = arena_used_bytes(owner.pool) + function_budget_bytes;
     remarks said;
     timer_planner timers;
 };

@@ -192,6 +192,26 @@ class guard_builder
     std::vector<std::pair<tree, tree>> lent; /* by the last call: each variable, and its copy */
 };
 
+/* Only outputs have a value after the device has run, so a debugger must do without the rest. */
+void drop_later_debug_uses(const guard &g)
+{
+    const std::set<basic_block> original(g.blocks.begin(), g.blocks.end());
+    const std::set<tree> outputs(g.lifted.outputs.begin(), g.lifted.outputs.end());
+    unsigned k;
+    tree name;
+    FOR_EACH_SSA_NAME (k, name, cfun) {
+        if (!original.count(gimple_bb(SSA_NAME_DEF_STMT(name))) || outputs.count(name))
+            continue;
+        imm_use_iterator uses;
+        gimple *use;
+        FOR_EACH_IMM_USE_STMT (use, uses, name)
+            if (gimple_debug_bind_p(use) && !original.count(gimple_bb(use))) {
+                gimple_debug_bind_reset_value(use);
+                update_stmt(use);
+            }
+    }
+}
+
 } // namespace
 
 void redefine(tree name, gimple *statement)
@@ -205,6 +225,9 @@ void redefine(tree name, gimple *statement)
 void insert_guards(unit &owner, const std::vector<guard> &guards)
 {
     std::vector<redefinition> redefinitions;
+    for (const guard &g : guards)
+        if (MAY_HAVE_DEBUG_BIND_STMTS)
+            drop_later_debug_uses(g);
     for (const guard &g : guards)
         guard_builder(owner, g).build(redefinitions);
     for (const redefinition &again : redefinitions)

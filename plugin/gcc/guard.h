@@ -5,7 +5,8 @@
 #include "plugin/gcc/lift.h"
 
 struct guard {
-    edge way_in; /* to the original */
+    edge way_in;                     /* to the original */
+    std::vector<basic_block> blocks; /* the original */
     lifted_span lifted;
     region_code code;
     location_t location;

@@ -16,7 +16,7 @@ struct chunk {
 struct arena {
     struct chunk *chunks;
     unsigned char *spare;
-    size_t spare_bytes;
+    size_t spare_bytes, used_bytes;
 };
 
 static void *zeroed(size_t size_bytes)
@@ -55,6 +55,7 @@ static unsigned char *add_chunk(struct arena *arena, size_t size_bytes)
 void *arena_alloc(struct arena *arena, size_t size_bytes)
 {
     size_bytes = (size_bytes | (alignof(max_align_t) - 1)) + 1;
+    arena->used_bytes += size_bytes;
     if (size_bytes > CHUNK_BYTES / 4)
         return add_chunk(arena, size_bytes);
     if (size_bytes > arena->spare_bytes) {
@@ -63,6 +64,11 @@ void *arena_alloc(struct arena *arena, size_t size_bytes)
     }
     arena->spare_bytes -= size_bytes;
     return arena->spare + arena->spare_bytes;
+}
+
+size_t arena_used_bytes(const struct arena *arena)
+{
+    return arena->used_bytes;
 }
 
 /* A list's capacity is implied: it is full when its count is a power of two. */

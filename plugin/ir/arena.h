@@ -10,6 +10,7 @@ struct arena;
 
 struct arena *arena_new(void);
 void arena_free(struct arena *arena);
+size_t arena_used_bytes(const struct arena *arena);
 
 /* Zeroed memory, aligned for any type. Like GCC's own allocator, ends the process if none is left.
  */
