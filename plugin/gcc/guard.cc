@@ -113,6 +113,7 @@ class guard_builder
         HOST_WIDE_INT size_bytes = int_size_in_bytes(TREE_TYPE(variable));
         if (!TREE_ADDRESSABLE(variable) && size_bytes >= 0 && size_bytes <= max_copied_bytes) {
             tree copy = create_tmp_var(TYPE_MAIN_VARIANT(TREE_TYPE(variable)));
+            TREE_ADDRESSABLE(copy) = 1;
             add_copy(block, copy, variable);
             /* Inlining may put a constant in a const parameter's place, so that gets no store. */
             if (!TREE_READONLY(variable))
