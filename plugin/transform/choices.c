@@ -5,7 +5,8 @@
 #include "plugin/ir/predicate.h"
 #include "plugin/transform/transform.h"
 
-enum { MAX_CHOICE_DEPTH = 4 };
+/* A pointer that many branches in a row may advance has exponentially many sources. */
+enum { MAX_CHOICE_DEPTH = 4, FREE_NODES = 1000 };
 
 static bool is_choice(struct ir_node *address)
 {
@@ -53,7 +54,10 @@ struct ir_function *transform_split_choices(struct ir_function *nest)
     IR_EACH_DEEP (node, nest->body)
         if (ir_is_access(node) && is_choice(node->args[0])) {
             struct ir_rewriter rw = ir_rewriter_new(nest, true, split_node);
-            return ir_rewrite(&rw);
+            struct ir_function *split = ir_rewrite(&rw);
+            bool is_modest = split->node_count < 2 * nest->node_count + FREE_NODES &&
+                             split->node_count < IR_MAX_NODES;
+            return is_modest ? split : nest;
         }
     return nest;
 }

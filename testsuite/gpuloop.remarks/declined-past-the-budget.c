@@ -22,3 +22,10 @@ void short_one(int n, int *b)
     for (int i = 0; i < n; i++) // { dg-optimized "grid loop" }
         b[i] = i;
 }
+
+void long_chain_of_choices(int n, const int *wanted, const char *from, char *to)
+{
+    for (int i = 0; i < n; i++) { // { dg-missed "host loop" }
+        TEN(TEN(if (*wanted++) *to++ = *from++; else *to++ = 0;))
+    }
+}
