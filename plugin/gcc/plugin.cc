@@ -19,15 +19,35 @@ void add_pass(const char *plugin, opt_pass *pass, pass_positioning_ops where, co
     register_callback(plugin, PLUGIN_PASS_MANAGER_SETUP, nullptr, &position);
 }
 
+/* Without the options that name folders, which differ once a compiler has been relocated. */
+std::vector<std::string> configuration_of(const plugin_gcc_version &version)
+{
+    std::vector<std::string> words = split(version.configuration_arguments, " ");
+    words.erase(
+        std::remove_if(words.begin(), words.end(),
+                       [](const std::string &word) { return word.find('/') != std::string::npos; }),
+        words.end());
+    return words;
+}
+
+bool is_built_for(const plugin_gcc_version &running)
+{
+    plugin_gcc_version built_for = gcc_version, release = running;
+    release.configuration_arguments = built_for.configuration_arguments;
+    return plugin_default_version_check(&release, &built_for) &&
+           configuration_of(running) == configuration_of(built_for);
+}
+
 } // namespace
 
 EXPORTED int plugin_init(plugin_name_args *info, plugin_gcc_version *version)
 {
-    if (!plugin_default_version_check(version, &gcc_version)) {
-        fnotice(stderr,
-                "gpuloop: warning: this plugin was built for GCC %s, not for this GCC %s, and "
-                "offloads nothing; configure it with --with-gcc=COMPILER\n",
-                gcc_version.basever, version->basever);
+    if (!is_built_for(*version)) {
+        fnotice(
+            stderr,
+            "gpuloop: warning: this plugin was built for GCC %s, not for this build of GCC %s, and "
+            "offloads nothing; configure it with --with-gcc=COMPILER\n",
+            gcc_version.basever, version->basever);
         return 0;
     }
     static const options settings = parse_options(*info);
