@@ -230,7 +230,7 @@ enum gpuloop_nest_flag {
     /* Kernels may run on any slice [FIRST, LAST), in ascending order if there are results. */
     GPULOOP_NEST_SLICEABLE = 16,
     /* Writes nothing. results[0] starts as LAST and ends as the first iteration that leaves the
-     * loop; the runtime then calls the twin from there, and returns GPULOOP_RAN_TWIN. */
+     * loop or faults; the runtime then calls the twin from there, and returns GPULOOP_RAN_TWIN. */
     GPULOOP_NEST_SEARCH = 32,
     /* Kernels use floating point, so the host must be in its default rounding and denormal mode. */
     GPULOOP_NEST_FLOAT = 64,

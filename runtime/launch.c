@@ -70,7 +70,7 @@ static enum gpuloop_outcome refuse(struct job *job, const char *reason)
 }
 
 /* The twin makes the iteration that leaves the loop, and so gives the outputs. It goes further
- * only if the device's approximations misled the search. */
+ * only if that iteration faulted instead, or the device's approximations misled the search. */
 static enum gpuloop_outcome finish_search(struct job *job)
 {
     int64_t found = (int64_t)job->outputs[job->nest->first_result];

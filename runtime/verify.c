@@ -228,7 +228,7 @@ static void check_search(struct job *job)
         if (!early)
             host_call(job, (struct slice){last, INT64_MAX});
     }
-    if (early || late) {
+    if (early || (late && !job_has(job, GPULOOP_NEST_FAULTS))) {
         char message[2 * VALUE_TEXT_BYTES];
         snprintf(message, sizeof message,
                  "the device's search ends at iteration %" PRId64 ", and the original's %s", found,

@@ -38,14 +38,25 @@ static const char *done(struct printer *p)
     return p->copies ? FORMAT("gl_done_%" PRIu32, p->copies) : "gl_done";
 }
 
-static void give_up_if(struct printer *p, const char *condition, const char *report)
+static void give_up_if(struct printer *p, const char *condition, const char *action)
 {
-    print_line(p, "if (%s) { %s; goto %s; }", condition, report, done(p));
+    print_line(p, "if (%s) { %s; goto %s; }", condition, action, done(p));
+}
+
+/* A search also runs iterations that the original never reaches, so a fault there only ends it: if
+ * no earlier iteration does too, the twin goes on from this one. */
+static const char *report(struct printer *p, const char *kind)
+{
+    if (p->kernel->form != KERNEL_SEARCH)
+        return FORMAT("gl_fault(%s, %s)", status(p), kind);
+    return FORMAT("atom_min((volatile __global long *)%s->results, %s + gl_item)", status(p),
+                  print_argument(p, GPULOOP_ARG_EXPR,
+                                 expr_leaf(p->nest->ranges.exprs, GPULOOP_EXPR_FIRST), "first"));
 }
 
 static const char *fault(struct printer *p, int64_t kind)
 {
-    return FORMAT("gl_fault(%s, %" PRId64 ")", status(p), kind);
+    return report(p, FORMAT("%" PRId64, kind));
 }
 
 static const char *array_argument(struct printer *p, enum gpuloop_arg_kind kind,
@@ -267,7 +278,7 @@ static void print_poll(struct printer *p)
 {
     const char *passed =
         p->kernel->form == KERNEL_SEARCH
-            ? FORMAT(" || gl_found(%s) < %s", status(p), print_name(p, p->kernel->loop->counter))
+            ? FORMAT(" || gl_found(%s) <= %s", status(p), print_name(p, p->kernel->loop->counter))
             : "";
     if (!strstr(p->prologue.chars, "gl_spins"))
         text_add(&p->prologue, "    uint gl_spins = 0;\n");
@@ -341,5 +352,5 @@ void print_loops(struct printer *p)
         text_add(&p->body, "%s:;\n", done(p));
     p->copies++;
     if (may_fault)
-        print_line(p, "if (gl_faults) gl_fault(%s, gl_faults);", status(p));
+        print_line(p, "if (gl_faults) %s;", report(p, "gl_faults"));
 }
