@@ -3,9 +3,8 @@
 # shellcheck source=testsuite/lib/script.sh
 . "$TEST_SRCDIR/testsuite/lib/script.sh"
 require_opencl
-require_commands mpicc mpirun
-keep_mpi_local
-export OMPI_CC="$TEST_CC" GPULOOP_CACHE="$PWD/cache"
+require_mpi
+export GPULOOP_CACHE="$PWD/cache"
 
 mpicc -O2 -ffp-contract=off "$TEST_SRCDIR/examples/halo/halo.c" -o plain
 mpicc -O2 -ffp-contract=off -fplugin="$PLUGIN" "$TEST_SRCDIR/examples/halo/halo.c" -o halo

@@ -3,18 +3,18 @@
 # shellcheck source=testsuite/lib/script.sh
 . "$TEST_SRCDIR/testsuite/lib/script.sh"
 require_opencl
-require_commands autoreconf bash ccache cmake meson mpicc mpirun pkg-config python3
+require_commands autoreconf bash ccache cmake meson pkg-config python3
+require_mpi
 
 # The manual says gcc, and leaves out what a test's machine and speed need.
 mkdir tools
 compiler=$(command -v "$TEST_CC")
 ln -s "$compiler" tools/gcc
 ln -s "$compiler" tools/cc
-export PATH="$PWD/tools:$PATH" CC=gcc OMPI_CC=gcc CCACHE_DIR="$PWD/ccache"
+export PATH="$PWD/tools:$PATH" CC=gcc CCACHE_DIR="$PWD/ccache"
 export PKG_CONFIG_PATH="$TEST_LIBDIR/pkgconfig" CMAKE_PREFIX_PATH="$TEST_LIBDIR/cmake"
 export GPULOOP_PROFILE="$PWD/profile" GPULOOP_MODE=device
 unset CCACHE_DISABLE # DejaGnu sets it
-keep_mpi_local
 
 # run_page FILE: runs each of its blocks in a shell of its own. Block N logs to N.log by default.
 run_page() {

@@ -20,7 +20,7 @@ gpuloop_cc -O2 -static "$source" -o static 2>link-messages || {
     fail "the static link fails"
 }
 expect_original static
-if plain_cc -fPIE -static-pie "$source" -o static-pie; then
+if plain_cc -fPIE -static-pie "$source" -o static-pie && ./static-pie >/dev/null; then
     gpuloop_cc -O2 -fPIE -static-pie "$source" -o static-pie 2>link-messages
     expect_original static-pie
 fi

@@ -65,6 +65,7 @@ int main(int argc, char **argv)
     return status != 0;
 }
 END
+echo '#include <CL/cl.h>' | plain_cc -E - >/dev/null || skip "this compiler does not see OpenCL"
 plain_cc -O2 -pthread host.c -o host -ldl -lOpenCL
 
 on_device opencl.log ./host opencl >actual

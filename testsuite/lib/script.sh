@@ -89,8 +89,12 @@ expect_no_log() {
     }
 }
 
-# Lets Open MPI run as anyone, on any number of cores, and off the network.
-keep_mpi_local() {
+# Lets Open MPI use the compiler under test, and run as anyone, on any cores, and off the network.
+require_mpi() {
+    require_commands mpicc mpirun
+    export OMPI_CC="$TEST_CC"
+    echo 'int MPI_Finalize(void); int main(void) { return MPI_Finalize(); }' |
+        mpicc -x c - -o mpi-probe || skip "this compiler cannot link MPI"
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
         OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none \
         OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none \
