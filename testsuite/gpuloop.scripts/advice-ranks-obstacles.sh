@@ -11,7 +11,7 @@ cat >solver.c <<'END'
 #include <math.h>
 #include <unistd.h>
 
-enum { N = 400000 };
+enum { N = 2000000 };
 static double a[N];
 
 OPAQUE static int wait_briefly(int n)
@@ -36,7 +36,7 @@ int main(void)
     for (int step = 0; step < 2; step++) {
         waits += wait_briefly(9);
         usleep(100000);
-        for (int i = 0; i < N; i++)
+        for (int i = 0; i < N / 8; i++)
             a[i] = sin(a[i] + i);
         printf("%d %a\n", waits, total(N));
     }
