@@ -1,7 +1,8 @@
 // A function whose analysis would take too long is given up, and the next one starts afresh.
 // { dg-levels -O1 }
 
-#define TEN(x) x x x x x x x x x x
+#define TEN(...) FIVE(__VA_ARGS__ __VA_ARGS__)
+#define FIVE(...) __VA_ARGS__ __VA_ARGS__ __VA_ARGS__ __VA_ARGS__ __VA_ARGS__
 
 __attribute__((noinline)) static int mix(const int *a, int x)
 {
