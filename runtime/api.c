@@ -51,7 +51,9 @@ static struct policy_entry ask_policy(struct run *run, uint64_t launches)
                              readiness);
     else if (entry.enter)
         policy_begin_forced(&run->policy, run->site->policy, run->region, run->work, launches);
-    unit_note_profile();
+    /* Looking takes the policy's lock. What only a device's start reveals is noted then. */
+    static pthread_once_t profile_seen = PTHREAD_ONCE_INIT;
+    pthread_once(&profile_seen, unit_note_profile);
     if (entry.start_device)
         unit_start();
     if (!entry.enter && readiness == POLICY_NO_DEVICE)

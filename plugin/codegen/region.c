@@ -139,9 +139,11 @@ const char *region_advice(const struct region *region)
     LIST_EACH (struct verdict, verdict, region->verdicts)
         if (verdict->obstacle && strstr(verdict->obstacle, "-fplugin-arg"))
             return verdict->obstacle;
-    LIST_EACH (struct nest *, nest, region->nests)
-        if (!(*nest)->obstacle && remark_advice(*nest))
-            return remark_advice(*nest);
+    LIST_EACH (struct nest *, nest, region->nests) {
+        const char *advice = (*nest)->obstacle ? NULL : remark_advice(*nest);
+        if (advice)
+            return advice;
+    }
     LIST_EACH (struct nest *, nest, region->nests)
         if ((*nest)->obstacle && !(*nest)->is_tiny && (*nest)->loop->handle)
             return arena_printf(region->host->arena,

@@ -23,8 +23,6 @@ tree call_on(edge way, tree function, tree argument, location_t location)
 void timer_planner::add(edge way_in, const std::vector<edge> &exits, location_t location,
                         const char *advice, bool offloadable)
 {
-    if (!owner.settings.advice || in_lto_p)
-        return;
     timed_loop loop = {plain_function_name(owner.pool), place_of(location), advice, offloadable};
     timings.push_back({way_in, exits, timer_generate(owner.pool, &loop, connector), location});
 }
@@ -32,11 +30,14 @@ void timer_planner::add(edge way_in, const std::vector<edge> &exits, location_t 
 void timer_planner::add_region(edge way_in, const std::vector<edge> &exits, const region &plan,
                                location_t location)
 {
-    add(way_in, exits, location, region_advice(&plan), true);
+    if (is_wanted)
+        add(way_in, exits, location, region_advice(&plan), true);
 }
 
 void timer_planner::add_refused(class loop *l, const char *obstacle)
 {
+    if (!is_wanted)
+        return;
     auto_vec<edge> exits = get_loop_exit_edges(l);
     add(loop_preheader_edge(l), {exits.begin(), exits.end()}, loop_location(l), obstacle, false);
 }
@@ -44,6 +45,8 @@ void timer_planner::add_refused(class loop *l, const char *obstacle)
 /* A time-step loop is rarely the one to mend, so its advice also names a loop within it. */
 void timer_planner::add_host_loops(const region &plan)
 {
+    if (!is_wanted)
+        return;
     std::vector<class loop *> outer_first;
     std::map<const class loop *, const char *> obstacles;
     LIST_EACH (verdict, v, plan.verdicts) {

@@ -15,7 +15,8 @@ struct timing {
 class timer_planner
 {
   public:
-    timer_planner(unit &owner, ir_symbol *connector) : owner(owner), connector(connector)
+    timer_planner(unit &owner, ir_symbol *connector)
+        : owner(owner), connector(connector), is_wanted(owner.settings.advice && !in_lto_p)
     {
     }
 
@@ -33,6 +34,7 @@ class timer_planner
 
     unit &owner;
     ir_symbol *const connector;
+    const bool is_wanted;
 };
 
 /* Call before insert_guards. Moves each guard inside its timer. */
