@@ -1,5 +1,7 @@
 #include "plugin/codegen/descriptor.h"
 
+#include "plugin/codegen/symbol.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -118,10 +120,6 @@ struct ir_symbol *descriptor_of(const struct region *region, uint32_t flags)
     }
     memcpy(blob.words.items, &header, sizeof header);
 
-    struct ir_symbol *symbol = ARENA_NEW(blob.arena, struct ir_symbol, 1);
-    *symbol = (struct ir_symbol){.kind = IR_SYMBOL_DATA,
-                                 .name = "descriptor",
-                                 .size_bytes = header.size_bytes,
-                                 .bytes = (const unsigned char *)blob.words.items};
-    return symbol;
+    return symbol_of_data(blob.arena, "descriptor", header.size_bytes,
+                          (const unsigned char *)blob.words.items);
 }

@@ -16,19 +16,23 @@ struct ir_symbol *symbol_of_function(struct ir_function *function)
                                                     .function = function});
 }
 
+struct ir_symbol *symbol_of_data(struct arena *arena, const char *name, uint64_t size_bytes,
+                                 const unsigned char *bytes)
+{
+    return keep(
+        arena, (struct ir_symbol){
+                   .kind = IR_SYMBOL_DATA, .name = name, .size_bytes = size_bytes, .bytes = bytes});
+}
+
 struct ir_symbol *symbol_of_zeros(struct arena *arena, const char *name, uint64_t size_bytes)
 {
-    return keep(arena,
-                (struct ir_symbol){.kind = IR_SYMBOL_DATA, .name = name, .size_bytes = size_bytes});
+    return symbol_of_data(arena, name, size_bytes, NULL);
 }
 
 struct ir_node *symbol_text(struct ir_builder *b, const char *text)
 {
-    struct ir_symbol symbol = {.kind = IR_SYMBOL_DATA,
-                               .name = "text",
-                               .size_bytes = strlen(text) + 1,
-                               .bytes = (const unsigned char *)text};
-    return ir_symbol_address(b, keep(b->function->arena, symbol));
+    return ir_symbol_address(b, symbol_of_data(b->function->arena, "text", strlen(text) + 1,
+                                               (const unsigned char *)text));
 }
 
 struct ir_node *symbol_library(struct ir_builder *b, const char *name, bool is_optional)

@@ -6,6 +6,9 @@
 #include "runtime/abi.h"
 
 struct ir_symbol *symbol_of_function(struct ir_function *function);
+/* Constant. `bytes` must last as long as the arena. */
+struct ir_symbol *symbol_of_data(struct arena *arena, const char *name, uint64_t size_bytes,
+                                 const unsigned char *bytes);
 /* Writable. */
 struct ir_symbol *symbol_of_zeros(struct arena *arena, const char *name, uint64_t size_bytes);
 

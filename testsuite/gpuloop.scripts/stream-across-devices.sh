@@ -3,13 +3,7 @@
 # shellcheck source=testsuite/lib/script.sh
 . "$TEST_SRCDIR/testsuite/lib/script.sh"
 require_opencl
-
-unset GPULOOP_DEVICE
-export POCL_DEVICES='pthread pthread'
-gpuloop-calibrate --list >devices
-if [ "$(grep -c pthread devices)" -ne 2 ] || grep -iqw gpu devices; then
-    skip "PoCL is not the only platform"
-fi
+require_two_pocl_devices 'pthread pthread' pthread
 
 cat >map.c <<'END'
 #include "test.h"

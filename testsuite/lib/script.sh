@@ -20,6 +20,16 @@ require_opencl() {
     [ "$TEST_OPENCL" = yes ] || skip "no OpenCL device"
 }
 
+# require_two_pocl_devices DRIVERS PATTERN: lists them in ./devices, where two lines must match.
+require_two_pocl_devices() {
+    unset GPULOOP_DEVICE
+    export POCL_DEVICES="$1"
+    gpuloop-calibrate --list >devices
+    if [ "$(grep -Ec "$2" devices)" -ne 2 ] || grep -iqw gpu devices; then
+        skip "PoCL is not the only platform"
+    fi
+}
+
 # require_commands NAME...: `./bootstrap extras` installs those that `./bootstrap check` does not.
 require_commands() {
     for required in "$@"; do
