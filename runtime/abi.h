@@ -15,7 +15,9 @@
 #include <assert.h>
 #include <stdint.h>
 
-#define GPULOOP_ABI_VERSION 1u
+/* Each version only adds to the one before, so a runtime serves all from the oldest to its own. */
+#define GPULOOP_ABI_VERSION 2u
+#define GPULOOP_OLDEST_ABI_VERSION 1u
 #define GPULOOP_SONAME "libgpuloop.so.1"
 
 /* Limits for one nest. The plugin declines a nest that passes one. */
@@ -293,7 +295,7 @@ struct gpuloop_region {
     uint32_t vector_bytes;     /* of the host's vector unit in this build; 0 without optimisation */
     struct gpuloop_list nests; /* gpuloop_nest */
     gpuloop_text remarks;      /* for each of its loops, a line "LINE: REMARK" */
-    uint32_t unused;
+    uint32_t tunings;          /* the offset of a gpuloop_tuning for each nest; 0 in version 1 */
 };
 
 /* ---- What kernels report. ---- */

@@ -95,13 +95,18 @@ static bool enter(struct run *run, uint64_t launches)
     return false;
 }
 
+static bool is_known(uint32_t version)
+{
+    return version >= GPULOOP_OLDEST_ABI_VERSION && version <= GPULOOP_ABI_VERSION;
+}
+
 static int32_t begin(struct gpuloop_run *room, struct gpuloop_site *site,
                      const struct gpuloop_region *region, uint64_t work, uint64_t launches)
 {
     struct gpuloop_site_state *state = __atomic_load_n(&site->state, __ATOMIC_ACQUIRE);
     if (state && tally_quietly(state, work))
         return 0;
-    if (region->version != GPULOOP_ABI_VERSION ||
+    if (!is_known(region->version) ||
         (!settings.logging && (settings.forked || settings.mode == MODE_OFF))) {
         __atomic_store_n(&site->threshold, UINT64_MAX, __ATOMIC_RELAXED);
         return 0;
@@ -311,7 +316,7 @@ __attribute__((visibility("default"))) const struct gpuloop_api *gpuloop_connect
                                            yield, discard, end,  timer_start, timer_stop};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct guest program;
-    if (version != GPULOOP_ABI_VERSION)
+    if (!is_known(version))
         return NULL;
     guest_enter(&program);
     pthread_once(&once, initialise);
