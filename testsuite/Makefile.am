@@ -12,6 +12,7 @@ EXTRA_DIST = \
 	.clang-format \
 	.clang-tidy \
 	README.md \
+	checkers \
 	config \
 	generator \
 	gpuloop.exec \

@@ -24,6 +24,7 @@ struct harness_input {
 };
 
 struct harness_case {
+    const char *file;
     int line;
     enum harness_shape shape;
     size_t element_bytes;

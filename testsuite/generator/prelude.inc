@@ -2,10 +2,14 @@
  * of its arithmetic, which is T or unsigned so that nothing overflows. */
 #include "harness.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+/* The library's headers would take a third of the compile time. */
+double sqrt(double), fabs(double), floor(double), round(double), fma(double, double, double);
+double fmin(double, double), fmax(double, double);
+float sqrtf(float);
+int abs(int), printf(const char *, ...);
+void *memcpy(void *, const void *, size_t), *memmove(void *, const void *, size_t);
+void *memset(void *, int, size_t);
+_Noreturn void abort(void);
 
 #define IS_FLOAT ((T)0.5 != 0)
 #define KEEP(value) (IS_FLOAT ? keep_float(value) : keep_integer(value))
@@ -71,7 +75,8 @@ static inline void swap(T **x, T **y)
     static void case_##line(const struct harness_input *input);                                    \
     __attribute__((constructor)) static void add_##line(void)                                      \
     {                                                                                              \
-        harness_add((struct harness_case){line, shape, sizeof(T), IS_FLOAT, case_##line});         \
+        harness_add(                                                                               \
+            (struct harness_case){__BASE_FILE__, line, shape, sizeof(T), IS_FLOAT, case_##line});  \
     }                                                                                              \
     static void case_##line(const struct harness_input *input)                                     \
     {                                                                                              \
