@@ -35,6 +35,7 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <vector>]])], [AC_MSG_RESULT([yes])],
     [AC_MSG_ERROR([the C++ compiler '$CXX' does not work; install g++-$gcc_major, or set CXX])])
 AC_LANG_POP([C++])
 AM_PROG_AR
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [:])
 AC_PROG_LN_S
 LT_INIT([disable-static])
 AC_SUBST([AM_LIBTOOLFLAGS], [--silent])

@@ -17,3 +17,12 @@ gpuloop_la_CPPFLAGS = $(AM_CPPFLAGS) $(GCC_PLUGIN_CPPFLAGS)
 gpuloop_la_CXXFLAGS = -std=gnu++14 -fno-rtti -fno-exceptions -fvisibility=hidden $(WARN_CFLAGS)
 gpuloop_la_LDFLAGS = -module -avoid-version
 gpuloop_la_LIBADD = libplanner.la
+
+# GCC refuses a plugin that names a symbol which it lacks, before the plugin can say that it was
+# built for another version. So all references are weak, but those of the file that checks.
+EXTRA_gpuloop_la_DEPENDENCIES = weakened.stamp
+CLEANFILES = weakened.stamp
+weakened.stamp: $(gpuloop_la_OBJECTS)
+	$(AM_V_at)for object in $(filter-out %-plugin.lo,$?); do \
+	    $(OBJCOPY) --weaken gcc/.libs/$$(basename $$object .lo).o || exit; \
+	done; touch $@
