@@ -165,6 +165,13 @@ static enum offload_result stage(struct attempt *attempt)
 /* A display's watchdog ends a kernel after two to five seconds, and predictions may be low. */
 static const double longest_kernel_s = 0.25;
 
+uint64_t offload_watchdog_slices(const struct job *job)
+{
+    double most = (double)kernels_most_slices(job, unit_main());
+    double wanted = job->compute_s / longest_kernel_s;
+    return (uint64_t)(wanted < most ? wanted : most);
+}
+
 /* The length of the slices that keep each kernel short, or 0 to launch the nest whole. */
 static int64_t watchdog_trips(const struct attempt *attempt)
 {
@@ -175,9 +182,7 @@ static int64_t watchdog_trips(const struct attempt *attempt)
     for (uint32_t k = 0; k < job->nest->arrays.count; k++)
         if (job->views[k].claims)
             return 0;
-    double most = (double)kernels_most_slices(job, attempt->unit);
-    double wanted = job->compute_s / longest_kernel_s;
-    double slices = wanted < most ? wanted : most;
+    double slices = (double)offload_watchdog_slices(job);
     if (slices < 2)
         return 0;
     double trips = (double)(job->slice.last - job->slice.first) / slices;

@@ -23,4 +23,7 @@ enum offload_result offload_run(struct job *job, bool wait);
 /* Tells the log what a fault in this job means, and keeps the nest off the device for the run. */
 void offload_blame(struct job *job, uint32_t fault);
 
+/* How many slices would keep each of the job's kernels short, and still fill the device. */
+uint64_t offload_watchdog_slices(const struct job *job);
+
 #endif

@@ -69,10 +69,18 @@ static bool can_stream(const struct job *job)
            job->slice.last - job->slice.first > 1;
 }
 
-/* How many slices overlap would like. */
+/* offload.c slices other long nests in place, but these two kinds report after each slice. */
+static uint64_t watchdog_slices(const struct job *job)
+{
+    bool reports = job_has(job, GPULOOP_NEST_SEARCH) || job->nest->folds.count;
+    return reports ? offload_watchdog_slices(job) : 0;
+}
+
+/* How many slices overlap, or the watchdog, would like. */
 static uint64_t slices_wanted(const struct job *job, uint64_t moving_bytes)
 {
-    return min_u64(moving_bytes / SLICE_BYTES, kernels_most_slices(job, unit_main()));
+    return max_u64(min_u64(moving_bytes / SLICE_BYTES, kernels_most_slices(job, unit_main())),
+                   watchdog_slices(job));
 }
 
 static bool fits_whole(const struct job *job, const struct stage_sizes *sizes)
@@ -87,6 +95,8 @@ bool stream_advised(const struct job *job)
 {
     if (!can_stream(job))
         return false;
+    if (watchdog_slices(job) > 1)
+        return true;
     struct stage_sizes sizes = stage_measure(job, &no_mirror, ALL_ARRAYS);
     uint64_t bus_bytes = sizes.upload_bytes + sizes.download_bytes + scratch_bytes(job);
     return !fits_whole(job, &sizes) ||

@@ -26,19 +26,42 @@ static void maps_survive_a_fault_half_way(void)
     CHECK(is_sequence(b, N, 0, 6) && twin_iterations < N * 2 / 3);
 }
 
-/* It fits, but is predicted to outlast a display's watchdog. */
+static void make_slow(struct built *built)
+{
+    struct gpuloop_cost *costs =
+        (struct gpuloop_cost *)(built->bytes + descriptor_nests(&built->region)->costs.offset);
+    costs[1].ops[GPULOOP_OP_INT] = 1e12F;
+}
+
+/* They fit, but are predicted to outlast a display's watchdog. */
 static void long_kernels_are_cut(void)
 {
     enum { FEW = 40001 };
-    static struct built slow;
+    static struct built slow, slow_sum, slow_search;
     uint64_t full_items = (uint64_t)unit_main()->info->compute_units * 1024;
     build(&slow, &(struct loop){USE_NONE, USE_UPDATE, 0, "OUT(i) += p;", false}, 1);
-    struct gpuloop_cost *costs =
-        (struct gpuloop_cost *)(slow.bytes + descriptor_nests(&slow.region)->costs.offset);
-    costs[1].ops[GPULOOP_OP_INT] = 1e12F;
+    make_slow(&slow);
     fill_sequence(b, N, 1);
     CHECK(launch_sole(&slow, unused, FEW, NULL, b, 5) == GPULOOP_RAN_DEVICE);
     CHECK(is_sequence(b, FEW, 5, 1) && b[FEW] == FEW && !logged("streamed"));
+    CHECK((logged_count("kernels") > 1) == (FEW / full_items >= 2));
+
+    build(&slow_sum,
+          &(struct loop){USE_READ, USE_NONE, GPULOOP_NEST_SYNC, "terms[i - first] = 1;", true}, 1);
+    make_slow(&slow_sum);
+    CHECK(launch_sole(&slow_sum, unused, FEW, a, NULL, 0) == GPULOOP_RAN_DEVICE);
+    float sum;
+    memcpy(&sum, &slots[SLOT_RESULT], sizeof sum);
+    CHECK(sum == FEW);
+    CHECK((logged_count("kernels") > 1) == (FEW / full_items >= 2));
+
+    build(&slow_search,
+          &(struct loop){USE_MAYBE_READ, USE_NONE, GPULOOP_NEST_SEARCH | GPULOOP_NEST_SYNC,
+                         "if (IN(i) == p) atom_min(&status->results[0], i);", false},
+          1);
+    make_slow(&slow_search);
+    CHECK(launch_sole(&slow_search, find, FEW, a, NULL, a[FEW - 2]) == GPULOOP_RAN_TWIN);
+    CHECK(slots[SLOT_RESULT] == FEW - 2 && twin_iterations == 1);
     CHECK((logged_count("kernels") > 1) == (FEW / full_items >= 2));
 }
 
