@@ -5,7 +5,10 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 static const struct device_info card = {.name = "card", .platform = "vendor", .driver = "1.0"};
 static const struct cache_key key = {"source", "-DA", &card};
@@ -74,6 +77,27 @@ static void files(void)
         CHECK(truncate(entry, size) == 0 && !loads(directory, key));
 }
 
+/* A limit on the size of files stands for a full disk or, with its signal, a kill in mid-write. */
+static void interrupted_writes(void)
+{
+    static unsigned char large[4096];
+    for (int killed = 0; killed < 2; killed++) {
+        const char *directory = killed ? "killed" : "full";
+        cache_store(directory, key, (struct cache_binary){(unsigned char[]){"binary"}, 6});
+        pid_t writer = fork();
+        if (writer == 0) {
+            signal(SIGXFSZ, killed ? SIG_DFL : SIG_IGN);
+            setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+            setrlimit(RLIMIT_FSIZE, &(struct rlimit){32, 32});
+            cache_store(directory, key, (struct cache_binary){large, sizeof large});
+            _exit(0);
+        }
+        int status = 0;
+        CHECK(waitpid(writer, &status, 0) == writer && WIFSIGNALED(status) == killed);
+        CHECK(loads(directory, key));
+    }
+}
+
 static void computes_with_new_helper(void)
 {
     struct device *device = ready_device();
@@ -110,6 +134,7 @@ static void builds(void)
 int main(void)
 {
     files();
+    interrupted_writes();
     builds();
     return 0;
 }
