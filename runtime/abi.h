@@ -238,7 +238,12 @@ enum gpuloop_nest_flag {
     GPULOOP_NEST_FLOAT = 64,
     GPULOOP_NEST_DOUBLE = 128,
     /* Kernels may set `fault` (a clipped window adds that to any nest). */
-    GPULOOP_NEST_FAULTS = 256
+    GPULOOP_NEST_FAULTS = 256,
+    /* These two let a FLOAT nest run on a device whose single precision is not the host's. */
+    GPULOOP_NEST_NO_SINGLE = 4096,        /* it has no `float` values, */
+    GPULOOP_NEST_NO_SINGLE_DIVIDE = 8192, /* or at least neither divides them nor takes roots */
+    /* It leaves scalars behind, and its driver understands GPULOOP_RAN_BOTH. */
+    GPULOOP_NEST_COMPARES = 16384
 };
 
 /* Slots hold the inputs, then the results, then the twin's outputs. Integers are extended as
@@ -355,7 +360,16 @@ typedef int32_t gpuloop_twin(uint64_t *slots, int64_t first, int64_t last);
 enum gpuloop_outcome {
     GPULOOP_DECLINED,   /* SOLE regions only: nothing has changed, so run the original */
     GPULOOP_RAN_DEVICE, /* the result slots are set */
-    GPULOOP_RAN_TWIN    /* the twin's output slots are set */
+    GPULOOP_RAN_TWIN,   /* the twin's output slots are set */
+    GPULOOP_RAN_BOTH    /* both are: `compare` each scalar, and keep the twin's */
+};
+
+/* How to read a slot. */
+enum gpuloop_scalar {
+    GPULOOP_SCALAR_UNSIGNED,
+    GPULOOP_SCALAR_SIGNED,
+    GPULOOP_SCALAR_FLOAT,
+    GPULOOP_SCALAR_DOUBLE
 };
 
 /* What host code is about to do. */
@@ -395,6 +409,10 @@ struct gpuloop_api {
     void (*stop_timer)(struct gpuloop_timer *timer, uint64_t started, const char *file,
                        uint32_t line, const char *function, const char *remark,
                        uint32_t offloadable);
+
+    /* After GPULOOP_RAN_BOTH: what each side made of a gpuloop_scalar. `name` may be empty. */
+    void (*compare)(struct gpuloop_run *run, const char *name, uint32_t scalar, uint64_t original,
+                    uint64_t device);
 };
 
 /* The library's one entry point. Null for a version that it does not know. */

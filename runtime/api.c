@@ -4,6 +4,7 @@
 #include "runtime/log/timer.h"
 #include "runtime/settings.h"
 #include "runtime/thread.h"
+#include "runtime/verify.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -216,6 +217,17 @@ static int32_t launch(struct gpuloop_run *room, uint32_t index, uint64_t *slots,
     return (int32_t)outcome;
 }
 
+static void compare(struct gpuloop_run *room, const char *name, uint32_t scalar, uint64_t original,
+                    uint64_t device)
+{
+    struct run *run = frame_of(room)->run;
+    if (!run || original == device)
+        return;
+    guest_enter(&run->program);
+    verify_scalar(run->job, name, (enum gpuloop_scalar)scalar, original, device);
+    guest_leave(&run->program);
+}
+
 /* ---- Memory. ---- */
 
 static uint64_t read_bits(uint64_t address, uint32_t size_bytes)
@@ -312,8 +324,8 @@ __attribute__((destructor)) static void finalise(void)
 
 __attribute__((visibility("default"))) const struct gpuloop_api *gpuloop_connect(uint32_t version)
 {
-    static const struct gpuloop_api api = {begin, launch,  peek, load,        store,
-                                           yield, discard, end,  timer_start, timer_stop};
+    static const struct gpuloop_api api = {begin,   launch, peek,        load,       store,  yield,
+                                           discard, end,    timer_start, timer_stop, compare};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct guest program;
     if (!is_known(version))

@@ -292,10 +292,13 @@ static const char *missing_feature(const struct job *job, const struct device_in
 {
     if (job_has(job, GPULOOP_NEST_DOUBLE) && !info->fp64)
         return "double precision";
+    /* A kernel enables the extensions that it needs. */
+    if (!info->atomics64 && strstr(descriptor_text(job->region, job->nest->source), "cl_khr_int64"))
+        return "64-bit atomics";
     if (job_has(job, GPULOOP_NEST_FLOAT) && job->region->fp != GPULOOP_FP_FAST) {
-        if (!info->exact_float_divide)
+        if (!info->exact_float_divide && !job_has(job, GPULOOP_NEST_NO_SINGLE_DIVIDE))
             return "correctly rounded division, which only fp=fast can do without";
-        if (!info->float_denormals)
+        if (!info->float_denormals && !job_has(job, GPULOOP_NEST_NO_SINGLE))
             return "denormals, which only fp=fast can do without";
     }
     for (uint32_t k = 0; k < job->nest->kernels.count; k++) {

@@ -134,7 +134,9 @@ static enum gpuloop_outcome run_device(struct job *job)
     if (settings.mode == MODE_VERIFY) {
         bool verified = verify_run(job);
         engine_release(run);
-        return verified ? GPULOOP_RAN_TWIN : leave_to_host(job);
+        if (!verified)
+            return leave_to_host(job);
+        return job_has(job, GPULOOP_NEST_COMPARES) ? GPULOOP_RAN_BOTH : GPULOOP_RAN_TWIN;
     }
     bool streamed = stream_advised(job);
     enum offload_result result = streamed ? stream_run(job) : OFFLOAD_NO_ROOM;

@@ -20,6 +20,11 @@ struct difference {
     uint64_t original, device;
 };
 
+struct verdict {
+    bool is_equal, is_rounding;
+    uint64_t ulps;
+};
+
 struct findings {
     struct difference first;
     uint64_t count, most_ulps;
@@ -65,22 +70,25 @@ static bool may_round_differently(const struct job *job)
     return job->region->fp != GPULOOP_FP_EXACT || (job->region->flags & GPULOOP_REGION_CONTRACTED);
 }
 
+/* Of two values whose bits differ. `ulps` is 0 unless both are floating-point numbers. */
+static struct verdict judge(const struct job *job, uint32_t float_bytes, uint64_t original,
+                            uint64_t device)
+{
+    int nans = float_bytes ? is_nan(original, float_bytes) + is_nan(device, float_bytes) : 0;
+    if (!float_bytes || nans)
+        return (struct verdict){.is_equal = nans == 2};
+    return (struct verdict){.is_rounding = may_round_differently(job),
+                            .ulps = ulps_apart(original, device, float_bytes)};
+}
+
 static void note_difference(struct checker *checker, struct difference difference)
 {
-    uint32_t float_bytes = difference.view->array->float_bytes;
-    struct findings *findings = &checker->mismatch;
-    if (float_bytes) {
-        int nans =
-            is_nan(difference.original, float_bytes) + is_nan(difference.device, float_bytes);
-        if (nans == 2)
-            return;
-        if (nans == 0 && may_round_differently(checker->job))
-            findings = &checker->rounding;
-        if (nans == 0)
-            findings->most_ulps =
-                max_u64(findings->most_ulps,
-                        ulps_apart(difference.original, difference.device, float_bytes));
-    }
+    struct verdict verdict = judge(checker->job, difference.view->array->float_bytes,
+                                   difference.original, difference.device);
+    if (verdict.is_equal)
+        return;
+    struct findings *findings = verdict.is_rounding ? &checker->rounding : &checker->mismatch;
+    findings->most_ulps = max_u64(findings->most_ulps, verdict.ulps);
     if (!findings->count++)
         findings->first = difference;
 }
@@ -143,20 +151,20 @@ static bool compare_arrays(struct checker *checker)
 
 /* ---- Reporting. ---- */
 
-static void format_value(char text[VALUE_TEXT_BYTES], const struct view *view, uint64_t bits)
+static void format_value(char text[VALUE_TEXT_BYTES], uint32_t float_bytes, uint64_t bits)
 {
     union {
         uint64_t bits;
         float narrow;
         double wide;
     } value = {bits};
-    locale_t plain = view->array->float_bytes ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
+    locale_t plain = float_bytes ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
     if (!plain) {
         snprintf(text, VALUE_TEXT_BYTES, "%" PRIu64 " (0x%" PRIx64 ")", bits, bits);
         return;
     }
     locale_t programs = uselocale(plain);
-    if (view->array->float_bytes == sizeof(float))
+    if (float_bytes == sizeof(float))
         snprintf(text, VALUE_TEXT_BYTES, "%.9g", (double)value.narrow);
     else
         snprintf(text, VALUE_TEXT_BYTES, "%.17g", value.wide);
@@ -199,8 +207,8 @@ static void report_findings(struct job *job, const char *reason, const struct fi
                  offset_bytes - index * element_bytes);
     else
         snprintf(place, sizeof place, "[%" PRId64 "]", index);
-    format_value(original, view, first->original);
-    format_value(device, view, first->device);
+    format_value(original, view->array->float_bytes, first->original);
+    format_value(device, view->array->float_bytes, first->device);
     if (findings->most_ulps)
         snprintf(ulps, sizeof ulps, ", by at most %" PRIu64 " ULP", findings->most_ulps);
     snprintf(message, sizeof message,
@@ -208,6 +216,31 @@ static void report_findings(struct job *job, const char *reason, const struct fi
              "%s",
              view_name(job, view), place, original, device, findings->count, ulps);
     report(job, reason, message);
+}
+
+void verify_scalar(struct job *job, const char *name, enum gpuloop_scalar scalar, uint64_t original,
+                   uint64_t device)
+{
+    uint32_t float_bytes = scalar == GPULOOP_SCALAR_DOUBLE  ? sizeof(double)
+                           : scalar == GPULOOP_SCALAR_FLOAT ? sizeof(float)
+                                                            : 0;
+    struct verdict verdict = judge(job, float_bytes, original, device);
+    if (verdict.is_equal)
+        return;
+    const uint64_t bits[] = {original, device};
+    char texts[2][VALUE_TEXT_BYTES];
+    char ulps[VALUE_TEXT_BYTES] = "";
+    char message[TALLY_DETAIL_BYTES / 2];
+    for (int side = 0; side < 2; side++)
+        if (scalar == GPULOOP_SCALAR_SIGNED)
+            snprintf(texts[side], VALUE_TEXT_BYTES, "%" PRId64, (int64_t)bits[side]);
+        else
+            format_value(texts[side], float_bytes, bits[side]);
+    if (verdict.ulps)
+        snprintf(ulps, sizeof ulps, ", %" PRIu64 " ULP apart", verdict.ulps);
+    snprintf(message, sizeof message, "%.80s is %s in the original and %s on the device%s",
+             *name ? name : "a scalar", texts[0], texts[1], ulps);
+    report(job, verdict.is_rounding ? "rounding" : "mismatch", message);
 }
 
 /* ---- Running both. ---- */
@@ -248,6 +281,8 @@ bool verify_run(struct job *job)
         return false;
     }
     checker->job = job;
+    if (job_has(job, GPULOOP_NEST_COMPARES))
+        memcpy(job->slots, job->outputs, job->nest->slots * sizeof *job->slots);
     if (job_has(job, GPULOOP_NEST_SEARCH))
         check_search(job);
     else

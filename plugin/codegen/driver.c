@@ -22,6 +22,14 @@ static struct ir_node *number(struct driver *d, uint32_t value)
     return ir_const(d->rw.to, IR_U32, value);
 }
 
+static struct ir_node *emit_load(struct driver *d, enum ir_scalar type, struct ir_node *address)
+{
+    struct ir_builder *b = d->rw.to;
+    struct ir_node *at = ir_convert(b, IR_U64, address);
+    return ir_from_slot(b, type,
+                        CALL_RUNTIME(d, IR_U64, load, d->run, at, number(d, ir_type_bytes(type))));
+}
+
 static void emit_store(struct driver *d, struct ir_node *address, struct ir_node *value)
 {
     struct ir_builder *b = d->rw.to;
@@ -44,7 +52,41 @@ struct launcher {
     struct ir_rewriter rw;
     struct driver *driver;
     const struct nest *nest;
+    struct ir_node *on_both; /* verify mode ran the twin too */
 };
+
+static void emit_compare(struct driver *d, const char *name, struct ir_node *original,
+                         struct ir_node *device)
+{
+    struct ir_builder *b = d->rw.to;
+    enum gpuloop_scalar scalar = device->type == IR_F64            ? GPULOOP_SCALAR_DOUBLE
+                                 : device->type == IR_F32          ? GPULOOP_SCALAR_FLOAT
+                                 : ir_type_is_signed(device->type) ? GPULOOP_SCALAR_SIGNED
+                                                                   : GPULOOP_SCALAR_UNSIGNED;
+    struct ir_node *original_bits = ir_to_slot(b, original), *device_bits = ir_to_slot(b, device);
+    CALL_RUNTIME(d, IR_VOID, compare, d->run, symbol_text(b, name ? name : ""), number(d, scalar),
+                 original_bits, device_bits);
+}
+
+/* If the twin ran too, it has stored the cell already. */
+static void emit_cell(struct launcher *l, const struct ir_node *store)
+{
+    struct ir_builder *b = l->rw.to;
+    struct ir_node *outer = b->pred, *address = ir_mapped(&l->rw, store->args[0]),
+                   *value = ir_mapped(&l->rw, store->args[1]);
+    b->pred = ir_both(b, outer, l->on_both);
+    emit_compare(l->driver, store->name ? store->name : store->args[1]->name,
+                 emit_load(l->driver, value->type, address), value);
+    b->pred = ir_both(b, outer, ir_not(b, l->on_both));
+    emit_store(l->driver, address, value);
+    b->pred = outer;
+}
+
+/* Other outputs mean something only on some paths. */
+static bool is_always_defined(const struct nest *nest, const struct ir_node *output)
+{
+    return output->op == IR_MU || (!output->pred && !nest->may_stop_early);
+}
 
 static bool launcher_node(struct ir_rewriter *rw, struct ir_node *node)
 {
@@ -64,7 +106,7 @@ static bool launcher_node(struct ir_rewriter *rw, struct ir_node *node)
         rw->map[node->id] =
             ir_from_slot(b, node->type, ir_select(b, wanted, bits, ir_const(b, IR_U64, 0)));
     } else if (node->op == IR_STORE) {
-        emit_store(d, ir_mapped(rw, node->args[0]), ir_mapped(rw, node->args[1]));
+        emit_cell(l, node);
     } else {
         return node->op == IR_LOOP || node->op == IR_FAULT;
     }
@@ -93,7 +135,7 @@ static void emit_launch(struct driver *d, const struct nest *nest, uint32_t inde
     struct ir_builder *b = d->rw.to;
     const struct ir_function *function = nest->schedule.function;
     const ir_nodes *inputs = &nest->original.inputs, *outputs = &nest->original.outputs;
-    struct launcher l = {function ? ir_rewriter(function, b, launcher_node) : d->rw, d, nest};
+    struct launcher l = {function ? ir_rewriter(function, b, launcher_node) : d->rw, d, nest, NULL};
     const bool *is_epilogue = function ? find_epilogue(function) : NULL;
     if (function)
         emit_half(&l, is_epilogue, false);
@@ -110,7 +152,8 @@ static void emit_launch(struct driver *d, const struct nest *nest, uint32_t inde
     bool has_epilogue = function && !(nest->record.flags & GPULOOP_NEST_SEARCH);
     d->declined = ir_binary_const(b, IR_EQ, outcome, GPULOOP_DECLINED);
     if (has_epilogue) {
-        b->pred = ir_both(b, outer, on_device);
+        l.on_both = ir_binary_const(b, IR_EQ, outcome, GPULOOP_RAN_BOTH);
+        b->pred = ir_both(b, outer, ir_either(b, on_device, l.on_both));
         for (uint32_t k = 0; k < nest->record.results; k++) {
             const struct ir_node *mu = nest->schedule.reductions.items[k].mu;
             l.rw.map[mu->id] = slot_value(d, nest->record.first_result + k, mu->type);
@@ -126,6 +169,11 @@ static void emit_launch(struct driver *d, const struct nest *nest, uint32_t inde
                 ? ir_select(b, on_device, ir_mapped(&l.rw, function->outputs.items[k]), from_twin)
                 : from_twin;
         d->is_nest_output[output->id] = true;
+        if (has_epilogue && is_always_defined(nest, output)) {
+            b->pred = ir_both(b, outer, l.on_both);
+            emit_compare(d, output->name, from_twin, ir_mapped(&l.rw, function->outputs.items[k]));
+            b->pred = outer;
+        }
     }
 }
 
@@ -142,17 +190,13 @@ static void yield_before(struct driver *d, const struct ir_node *call)
 static bool driver_node(struct ir_rewriter *rw, struct ir_node *node)
 {
     struct driver *d = (struct driver *)rw;
-    struct ir_builder *b = rw->to;
     for (uint32_t i = 0; node->op == IR_LOOP && i < d->region->nests.count; i++)
         if (d->region->nests.items[i]->loop == node) {
             emit_launch(d, d->region->nests.items[i], i);
             return true;
         }
     if (node->op == IR_LOAD) {
-        struct ir_node *at = ir_convert(b, IR_U64, ir_mapped(rw, node->args[0]));
-        rw->map[node->id] = ir_from_slot(
-            b, node->type,
-            CALL_RUNTIME(d, IR_U64, load, d->run, at, number(d, ir_type_bytes(node->type))));
+        rw->map[node->id] = emit_load(d, node->type, ir_mapped(rw, node->args[0]));
     } else if (node->op == IR_STORE) {
         emit_store(d, ir_mapped(rw, node->args[0]), ir_mapped(rw, node->args[1]));
     } else if (node->op == IR_CALL) {

@@ -176,9 +176,34 @@ static bool is_sliceable(const struct nest *nest)
            only->form != KERNEL_SERIAL && (only->loop->imm & IR_OUTERMOST);
 }
 
+/* OpenCL rounds all else correctly, and all operations on doubles. */
+static uint32_t single_precision_flags(const struct ir_function *function)
+{
+    uint32_t flags = GPULOOP_NEST_NO_SINGLE | GPULOOP_NEST_NO_SINGLE_DIVIDE;
+    IR_EACH_DEEP (node, function->body)
+        for (uint32_t i = 0; i < node->arg_count && node->parent->parent; i++) {
+            if (node->type != IR_F32 && node->args[i]->type != IR_F32)
+                continue;
+            flags &= ~(uint32_t)GPULOOP_NEST_NO_SINGLE;
+            if (node->op == IR_DIV ||
+                (node->op == IR_MATH && node->symbol->math->cost == GPULOOP_OP_SQRT))
+                return 0;
+        }
+    return flags;
+}
+
+static bool leaves_scalars(const struct nest *nest)
+{
+    IR_EACH (node, nest->schedule.function->body)
+        if (node->op == IR_STORE)
+            return true;
+    return nest->original.outputs.count;
+}
+
 static void set_flags(struct nest *nest)
 {
     uint32_t *flags = &nest->record.flags;
+    *flags |= single_precision_flags(nest->schedule.function);
     *flags |= prelude_needs_double(nest->schedule.function) ? GPULOOP_NEST_DOUBLE : 0;
     IR_EACH_DEEP (node, nest->schedule.function->body) {
         if (node->parent->parent && ir_type_is_float(node->type))
@@ -190,7 +215,8 @@ static void set_flags(struct nest *nest)
     enum kernel_form form = nest->schedule.kernels.items[0].form;
     *flags |= (nest->record.results ? GPULOOP_NEST_SYNC : 0) |
               (form == KERNEL_SERIAL ? GPULOOP_NEST_SERIAL : 0) |
-              (form == KERNEL_SEARCH ? GPULOOP_NEST_SEARCH : 0);
+              (form == KERNEL_SEARCH ? GPULOOP_NEST_SEARCH : 0) |
+              (form != KERNEL_SEARCH && leaves_scalars(nest) ? GPULOOP_NEST_COMPARES : 0);
     *flags |= is_sliceable(nest) ? GPULOOP_NEST_SLICEABLE : 0;
     *flags |= form != KERNEL_SERIAL && !(*flags & GPULOOP_NEST_OPAQUE) &&
                       nest_twin_can_start_anywhere(nest)

@@ -119,3 +119,12 @@ build_relax() {
     ./plain >expected
     gpuloop_cc -O2 "$RELAX" -o relax
 }
+
+# Has programs see the device as the variable DISGUISE says; parts/disguise.c lists the ways.
+require_disguise() {
+    require_opencl
+    echo '#include <CL/cl.h>' | plain_cc -E - >/dev/null 2>&1 || skip "this compiler does not see OpenCL"
+    plain_cc -shared -fPIC "$TEST_SRCDIR/testsuite/gpuloop.scripts/parts/disguise.c" \
+        -Wl,--no-as-needed -lOpenCL -ldl -o disguise.so
+    export GPULOOP_OPENCL_LIBRARY="$PWD/disguise.so"
+}

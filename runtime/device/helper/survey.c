@@ -84,6 +84,15 @@ static void describe_texts(struct candidate *candidate)
         strstr(text, "cl_khr_int64_base_atomics") && strstr(text, "cl_khr_int64_extended_atomics");
 }
 
+/* The embedded profile lets `float` round towards zero, lack infinities, and convert inexactly. */
+static cl_device_fp_config single_precision(struct candidate *candidate)
+{
+    char profile[DEVICE_NAME_BYTES];
+    query(candidate, CL_DEVICE_PROFILE, sizeof profile, profile);
+    return strcmp(profile, "FULL_PROFILE") == 0 ? query_ulong(candidate, CL_DEVICE_SINGLE_FP_CONFIG)
+                                                : 0;
+}
+
 static void describe(struct candidate *candidate)
 {
     struct device_info *info = &candidate->info;
@@ -102,8 +111,12 @@ static void describe(struct candidate *candidate)
     info->clock_mhz = query_uint(candidate, CL_DEVICE_MAX_CLOCK_FREQUENCY);
     info->max_group_items = query_size(candidate, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     info->max_parameter_bytes = query_size(candidate, CL_DEVICE_MAX_PARAMETER_SIZE);
-    info->shares_host_memory = query_uint(candidate, CL_DEVICE_HOST_UNIFIED_MEMORY);
-    cl_device_fp_config floats = query_ulong(candidate, CL_DEVICE_SINGLE_FP_CONFIG);
+    /* Deprecated since OpenCL 2.0, and a wrong guess costs only speed. */
+    cl_bool unified = info->type == DEVICE_TYPE_CPU;
+    candidate->cl->GetDeviceInfo(candidate->device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified,
+                                 &unified, NULL);
+    info->shares_host_memory = unified;
+    cl_device_fp_config floats = single_precision(candidate);
     info->exact_float_divide = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     info->float_denormals = floats & CL_FP_DENORM;
     query(candidate, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof candidate->max_group_extent,
