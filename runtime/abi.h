@@ -114,7 +114,9 @@ enum gpuloop_array_flag {
     /* Every access claims its granules when the kernel is given a shadow (see below). */
     GPULOOP_ARRAY_CAN_CLAIM = 32,
     /* Only the claims prove that iterations are independent, so a shadow is required. */
-    GPULOOP_ARRAY_MUST_CLAIM = 64
+    GPULOOP_ARRAY_MUST_CLAIM = 64,
+    /* `#pragma gpuloop unchanged`: once a nest has read it, it never changes. */
+    GPULOOP_ARRAY_UNCHANGED = 128
 };
 
 /* Everything that the nest reaches from one pointer. What is written through one array must not

@@ -2,6 +2,7 @@
 #include "runtime/engine.h"
 #include "runtime/launch.h"
 #include "runtime/log/timer.h"
+#include "runtime/memory/keep.h"
 #include "runtime/settings.h"
 #include "runtime/thread.h"
 #include "runtime/verify.h"
@@ -81,6 +82,7 @@ static bool enter(struct run *run, uint64_t launches)
         run->totals.predicted = entry.times;
     }
     if (entry.enter || is_sampled(run)) {
+        keep_next_visit();
         if (settings.logging)
             run->totals.measured_s = -clock_s();
         return true;
@@ -172,8 +174,10 @@ static void yield(struct gpuloop_run *room, uint32_t level)
             run_tally(run, 0);
         guest_leave(&run->program);
     }
-    if (level == GPULOOP_YIELD_ALL)
+    if (level == GPULOOP_YIELD_ALL) {
+        keep_next_visit();
         thread_suspend(frame_of(room));
+    }
 }
 
 static void discard(struct gpuloop_run *room, uint64_t root)

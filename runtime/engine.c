@@ -1,5 +1,6 @@
 #include "runtime/engine.h"
 
+#include "runtime/memory/keep.h"
 #include "runtime/memory/writeback.h"
 
 #include <pthread.h>
@@ -36,6 +37,7 @@ bool engine_acquire(struct run *run, bool wait)
     /* Waiting for the device must not add cancellation points to the program's loops. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder_cancel_state);
     run->holds_engine = true;
+    keep_next_visit();
     engine.mirror.unit = unit_main();
     engine.mirror.meter = &run->totals.bus;
     return true;
@@ -59,7 +61,7 @@ void engine_release(struct run *run)
 {
     if (!run->holds_engine)
         return;
-    engine_flush(run);
+    engine_end_visit(run);
     run->holds_engine = false;
     unlock();
 }
@@ -205,6 +207,15 @@ bool engine_commit(struct run *run)
     if (!await_kernels(run) || !write_back(run, SPAN_ALL))
         return false;
     keep_work(run);
+    return true;
+}
+
+bool engine_end_visit(struct run *run)
+{
+    if (!engine_commit(run))
+        return false;
+    keep_sleep(&engine.mirror);
+    engine.epoch++;
     return true;
 }
 

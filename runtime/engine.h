@@ -12,7 +12,7 @@
 struct engine {
     struct mirror mirror;
     struct journal journal;
-    uint64_t epoch;       /* changes whenever the mirror is dropped */
+    uint64_t epoch;       /* changes whenever a visit ends, or the mirror is dropped */
     bool busy;            /* kernels have been queued since the last wait, */
     bool may_fault;       /* and some of them may set a fault */
     uint32_t small_reads; /* fetches for the driver since the last launch */
@@ -24,7 +24,7 @@ extern struct engine engine;
 /* Only once the main unit has been ready. Without `wait`, false if another run holds it. */
 bool engine_acquire(struct run *run, bool wait);
 
-/* Commits, drops the mirror and lets other runs in. Does nothing unless the run holds it. */
+/* Commits, ends the mirror's visit and lets other runs in. Does nothing unless the run holds it. */
 void engine_release(struct run *run);
 
 /* The run will never end, because a signal handler jumped out of it: drops its work. */
@@ -45,6 +45,9 @@ bool engine_fetch(struct run *run, struct span span);
 
 /* Makes all of host memory current, and clears the journal. The mirror stays valid. */
 bool engine_commit(struct run *run);
+
+/* Commits, and empties the mirror of all but the inputs that can be kept. */
+bool engine_end_visit(struct run *run);
 
 /* Commits, and empties the mirror. */
 bool engine_flush(struct run *run);

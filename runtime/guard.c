@@ -234,6 +234,7 @@ const char *guard_check(struct job *job)
     }
     for (uint32_t k = 0; k < nest->arrays.count; k++) {
         const char *refusal = open_view(job, &job->views[k], &arrays[k]);
+        job->views[k].is_promised = job->memory->arrays[k].is_promised;
         if (refusal) {
             run_detail(job->run, "line %u: the %s check failed for '%s'", nest->line, refusal,
                        view_name(job, &job->views[k]));

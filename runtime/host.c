@@ -102,7 +102,7 @@ void host_prepare(struct job *job, struct slice slice)
     struct run *run = job->run;
     if (!run->holds_engine)
         return;
-    if (!job->reads_bounded || !engine.mirror.count) {
+    if (!job->reads_bounded || mirror_is_idle(&engine.mirror)) {
         engine_release(run);
         return;
     }

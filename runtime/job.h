@@ -30,7 +30,8 @@ struct view {
     struct span fill;    /* written without a gap, and never read */
     struct span hint;
     bool written;
-    bool sparse; /* the original may skip whole pages of `certain` */
+    bool is_promised; /* it is only read, and the user says that it never changes */
+    bool sparse;      /* the original may skip whole pages of `certain` */
 
     /* Discovery, for irregular arrays. */
     struct span guess; /* the window that an earlier launch ended with */

@@ -4,6 +4,7 @@
 #include "runtime/guard.h"
 #include "runtime/host.h"
 #include "runtime/kernels.h"
+#include "runtime/memory/keep.h"
 #include "runtime/memory/stage.h"
 #include "runtime/memory/window.h"
 #include "runtime/settings.h"
@@ -117,7 +118,7 @@ static const char *narrow_to_rest(struct job *job)
     const char *refusal = guard_slice(job, job->slice);
     if (refusal)
         return refusal;
-    window_recall(job, &engine.mirror.valid);
+    window_recall(job, &engine.mirror);
     refusal = window_plan(job, &engine.mirror.valid);
     if (refusal)
         return refusal;
@@ -152,7 +153,7 @@ static enum gpuloop_outcome run_device(struct job *job)
         engine_release(run);
         return leave_to_host(job);
     }
-    if (run_is_sole(run) || !engine.mirror.count)
+    if (run_is_sole(run) || mirror_is_idle(&engine.mirror))
         engine_release(run);
     if (job_has(job, GPULOOP_NEST_SEARCH))
         return finish_search(job);
@@ -215,6 +216,7 @@ static struct policy_launch describe(const struct job *job, enum policy_readines
                                   .readiness = readiness,
                                   .footprint_bytes = sizes.footprint_bytes,
                                   .upload_bytes = sizes.upload_bytes,
+                                  .repaid_bytes = keep_repaid_bytes(job, resident(job)),
                                   .download_bytes = sizes.download_bytes,
                                   .fetch_bytes = host_fetch_bytes(job)};
 }
@@ -289,7 +291,7 @@ static int place_by_policy(struct job *job, enum policy_readiness readiness)
                       .left = decision.passes,
                       .most_work = expr_amount(job->values[job->nest->work]),
                       .original_s = decision.times.original_s};
-    if (decision.passes && job->run->holds_engine && !engine.mirror.count)
+    if (decision.passes && job->run->holds_engine && mirror_is_idle(&engine.mirror))
         engine_release(job->run);
     if (decision.prepare && readiness == POLICY_COLD)
         unit_start();
@@ -336,7 +338,7 @@ static int place(struct job *job)
     if (readiness == POLICY_READY && !engine_acquire(run, run_is_forced(job->run)))
         return stay(job, "busy");
     if (run->holds_engine)
-        window_recall(job, &engine.mirror.valid);
+        window_recall(job, &engine.mirror);
     const char *refusal = window_plan(job, &resident(job)->valid);
     if (refusal)
         return refuse(job, refusal);
@@ -344,6 +346,8 @@ static int place(struct job *job)
         run->host_only = true;
         return stay(job, launch_no_device(run));
     }
+    if (run->holds_engine)
+        keep_wake(job, &engine.mirror);
     if (job_has(job, GPULOOP_NEST_SERIAL))
         return place_serial(job);
     if (readiness == POLICY_READY) {

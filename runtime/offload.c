@@ -2,6 +2,8 @@
 
 #include "runtime/engine.h"
 #include "runtime/kernels.h"
+#include "runtime/memory/keep.h"
+#include "runtime/memory/promise.h"
 #include "runtime/memory/shadow.h"
 #include "runtime/memory/stage.h"
 #include "runtime/memory/window.h"
@@ -118,7 +120,11 @@ static enum stage_result try_stage(struct attempt *attempt)
 {
     struct job *job = attempt->job;
     struct device *device = attempt->unit->device;
+    keep_wake(job, &engine.mirror);
+    keep_watch(job, &engine.mirror);
     enum stage_result result = stage_upload(job, &engine.mirror, ALL_ARRAYS);
+    if (result == STAGE_OK)
+        promise_note(job, &engine.mirror);
     if (result == STAGE_OK &&
         !(scratch_reserve(&attempt->scratch, job, device) && shadow_open(job, device) &&
           (!attempt->wait || !job->irregular || back_up(attempt))))

@@ -34,15 +34,45 @@ static enum mode read_mode(void)
     return MODE_OFF;
 }
 
-static bool read_stream(void)
+static bool read_switch(const char *name, const char *what)
 {
-    const char *value = variable("GPULOOP_STREAM");
+    const char *value = variable(name);
     if (!value || strcmp(value, "on") == 0)
         return true;
     if (strcmp(value, "off") == 0)
         return false;
-    log_complain("GPULOOP_STREAM=%.64s is not on or off; streaming stays on", value);
+    log_complain("%s=%.64s is not on or off; %s stays on", name, value, what);
     return true;
+}
+
+static char *promised_names;
+
+bool settings_promise(const char *name)
+{
+    for (const char *word = promised_names; word && *word; word += strspn(word, ", ")) {
+        size_t word_bytes = strcspn(word, ", ");
+        if (word_bytes == strlen(name) && strncmp(word, name, word_bytes) == 0)
+            return true;
+        word += word_bytes;
+    }
+    return false;
+}
+
+static void read_promises(void)
+{
+    static const char files[] = "mapped-files";
+    const char *value = variable("GPULOOP_UNCHANGED");
+    promised_names = value ? strdup(value) : NULL;
+    settings.files_unchanged = settings_promise(files);
+    for (const char *word = value; word && *word; word += strspn(word, ", ")) {
+        size_t word_bytes = strcspn(word, ", ");
+        bool is_files = word_bytes == strlen(files) && strncmp(word, files, word_bytes) == 0;
+        if (!is_files && strcspn(word, "-*?=:;/()[]") < word_bytes)
+            log_complain("GPULOOP_UNCHANGED: ignoring '%.*s', which is neither an array's name "
+                         "nor %s",
+                         (int)word_bytes, word, files);
+        word += word_bytes;
+    }
 }
 
 static void report_misspellings(void)
@@ -65,7 +95,9 @@ void settings_read(void)
     report_misspellings();
     settings.logging = log != NULL;
     settings.mode = read_mode();
-    settings.stream = read_stream();
+    settings.stream = read_switch("GPULOOP_STREAM", "streaming");
+    settings.watch = read_switch("GPULOOP_WATCH", "watching");
+    read_promises();
     settings.device_unset = !device;
     settings.one_device = !device_selection_is_open(device);
 }

@@ -9,11 +9,13 @@ enum mode { MODE_AUTO, MODE_DEVICE, MODE_OFF, MODE_VERIFY };
 struct settings {
     enum mode mode;
     struct rank rank;
-    bool stream;       /* overlap copies with kernels where that pays */
-    bool logging;      /* GPULOOP_LOG is set */
-    bool device_unset; /* the best predicted device is wanted */
-    bool one_device;   /* GPULOOP_DEVICE names a device, not a kind */
-    bool forked;       /* this process is a child of the one that read the settings */
+    bool stream;          /* overlap copies with kernels where that pays */
+    bool watch;           /* have the operating system say which inputs are unchanged */
+    bool files_unchanged; /* the user promises that of read-only mappings */
+    bool logging;         /* GPULOOP_LOG is set */
+    bool device_unset;    /* the best predicted device is wanted */
+    bool one_device;      /* GPULOOP_DEVICE names a device, not a kind */
+    bool forked;          /* this process is a child of the one that read the settings */
 };
 
 /* Constant after settings_read, except that a forked child sets `forked`. */
@@ -21,5 +23,8 @@ extern struct settings settings;
 
 /* Call once. Opens the log, and reports values that it does not understand. */
 void settings_read(void);
+
+/* Whether GPULOOP_UNCHANGED lists this name. */
+bool settings_promise(const char *name);
 
 #endif

@@ -55,7 +55,11 @@ static bool add_nest(struct gpuloop_site_state *state, const struct gpuloop_regi
     memcpy(memory->parallel_lines, descriptor_parallel_lines(region, nest),
            nest->parallel_lines.count * sizeof(uint32_t));
     for (uint32_t k = 0; k < nest->arrays.count; k++) {
-        const char *name = descriptor_text(region, descriptor_arrays(region, nest)[k].name);
+        const struct gpuloop_array *array = &descriptor_arrays(region, nest)[k];
+        const char *name = descriptor_text(region, array->name);
+        memory->arrays[k].is_promised =
+            !(array->flags & (GPULOOP_ARRAY_WRITE | GPULOOP_ARRAY_WILD)) &&
+            ((array->flags & GPULOOP_ARRAY_UNCHANGED) || settings_promise(name));
         memory->arrays[k].traffic = traffic_named(state, name);
         if (!memory->arrays[k].traffic)
             return false;

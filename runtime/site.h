@@ -19,6 +19,7 @@ struct traffic {
 struct site_array {
     struct traffic *traffic;
     int64_t found_lo, found_hi; /* the window that discovery last ended with, from the root */
+    bool is_promised;
 };
 
 /* Only the run that holds the engine may use the fields that change, except `kept`. */

@@ -3,6 +3,7 @@
 #include "runtime/engine.h"
 #include "runtime/guard.h"
 #include "runtime/kernels.h"
+#include "runtime/memory/keep.h"
 #include "runtime/memory/stage.h"
 #include "runtime/memory/window.h"
 #include "runtime/memory/writeback.h"
@@ -91,6 +92,17 @@ static bool fits_whole(const struct job *job, const struct stage_sizes *sizes)
            sizes->largest_bytes <= unit->info->max_buffer_bytes;
 }
 
+/* Slices pass through and are gone, so an input that could stay is better sent whole. */
+static bool has_lasting_input(const struct job *job, uint64_t bus_bytes)
+{
+    uint64_t lasting_bytes = keep_repaid_bytes(job, &engine.mirror);
+    for (const struct view *view = job->views; view < job->views + job->nest->arrays.count; view++)
+        if (!view->written)
+            lasting_bytes += view->is_promised ? span_bytes(view->window)
+                                               : spans_bytes(&engine.mirror.valid, view->window);
+    return lasting_bytes > bus_bytes / 3;
+}
+
 bool stream_advised(const struct job *job)
 {
     if (!can_stream(job))
@@ -100,7 +112,8 @@ bool stream_advised(const struct job *job)
     struct stage_sizes sizes = stage_measure(job, &no_mirror, ALL_ARRAYS);
     uint64_t bus_bytes = sizes.upload_bytes + sizes.download_bytes + scratch_bytes(job);
     return !fits_whole(job, &sizes) ||
-           (settings.stream && run_is_sole(job->run) && slices_wanted(job, bus_bytes) >= LANES);
+           (settings.stream && run_is_sole(job->run) && slices_wanted(job, bus_bytes) >= LANES &&
+            !has_lasting_input(job, bus_bytes));
 }
 
 /* ---- How. ---- */
@@ -431,7 +444,9 @@ enum offload_result stream_run(struct job *job)
     struct run *run = job->run;
     if (!can_stream(job))
         return OFFLOAD_NO_ROOM;
-    if (!engine_flush(run))
+    bool is_roomy = stage_measure(job, &no_mirror, ALL_ARRAYS).memory_bytes + scratch_bytes(job) <
+                    device_memory_free_bytes(unit_main()->device) / 2;
+    if (!(is_roomy ? engine_end_visit(run) : engine_flush(run)))
         return OFFLOAD_FAILED;
     struct stream *stream = calloc(1, sizeof *stream + UNIT_MAX_UNITS * sizeof(struct member));
     if (!stream)

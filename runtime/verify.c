@@ -172,7 +172,7 @@ static void format_value(char text[VALUE_TEXT_BYTES], uint32_t float_bytes, uint
     freelocale(plain);
 }
 
-static void report(struct job *job, const char *reason, const char *message)
+void verify_report(struct job *job, const char *reason, const char *message)
 {
     struct run *run = job->run;
     bool graver =
@@ -215,7 +215,7 @@ static void report_findings(struct job *job, const char *reason, const struct fi
              "%.80s%s is %s in the original and %s on the device; values that differ: %" PRIu64
              "%s",
              view_name(job, view), place, original, device, findings->count, ulps);
-    report(job, reason, message);
+    verify_report(job, reason, message);
 }
 
 void verify_scalar(struct job *job, const char *name, enum gpuloop_scalar scalar, uint64_t original,
@@ -266,7 +266,7 @@ static void check_search(struct job *job)
         snprintf(message, sizeof message,
                  "the device's search ends at iteration %" PRId64 ", and the original's %s", found,
                  early ? "earlier" : "later");
-        report(job, "mismatch", message);
+        verify_report(job, "mismatch", message);
     }
 }
 
@@ -293,7 +293,8 @@ bool verify_run(struct job *job)
         report_findings(job, "mismatch", &checker->mismatch);
     else if (checker->rounding.count)
         report_findings(job, "rounding", &checker->rounding);
-    mirror_clear(&engine.mirror);
+    while (engine.mirror.dirty.count)
+        mirror_forget(&engine.mirror, engine.mirror.dirty.items[0]);
     free(checker);
     return true;
 }

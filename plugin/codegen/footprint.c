@@ -312,6 +312,14 @@ static bool may_equal(struct polys *polys, const struct array *x, const struct a
     return x != y && (x->is_written || y->is_written) && !x->is_atomic && !y->is_atomic;
 }
 
+static bool is_unchanged(const struct array *array)
+{
+    LIST_EACH (struct access *, access, array->accesses)
+        if (!(*access)->node->unchanged)
+            return false;
+    return true;
+}
+
 static void describe_array(struct nest *nest, const struct array *source)
 {
     struct exprs *e = nest->ranges.exprs;
@@ -327,6 +335,7 @@ static void describe_array(struct nest *nest, const struct array *source)
     record->flags =
         (source->is_read ? GPULOOP_ARRAY_READ : 0) |
         (source->is_written ? GPULOOP_ARRAY_WRITE : 0) |
+        (is_unchanged(source) ? GPULOOP_ARRAY_UNCHANGED : 0) |
         (source->is_wild ? GPULOOP_ARRAY_WILD | GPULOOP_ARRAY_CAN_CLAIM : 0) |
         (array_must_claim(source) ? GPULOOP_ARRAY_CAN_CLAIM | GPULOOP_ARRAY_MUST_CLAIM : 0);
     if (nest->schedule.kernels.count > 1 && nest->schedule.kernels.items[0].form != KERNEL_SUMS)

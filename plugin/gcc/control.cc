@@ -3,6 +3,7 @@
 #include "plugin/gcc/directive.h"
 #include "plugin/gcc/extent.h"
 #include "plugin/gcc/lift.h"
+#include "plugin/gcc/promise.h"
 
 #include <fnmatch.h>
 
@@ -63,6 +64,8 @@ std::vector<uint32_t> assign_pragmas(const extent &body, const std::vector<loop_
             complain_at(p.location, "#pragma gpuloop, which no loop follows");
             continue;
         }
+        for (const std::string &array : p.unchanged)
+            add_promise(*target, array, p.location);
         uint32_t controls = p.controls;
         int line = position_of(target->location).first;
         bool is_ambiguous =

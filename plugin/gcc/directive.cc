@@ -68,6 +68,29 @@ std::string read_words(cpp_reader *reader)
     return text;
 }
 
+/* Cuts each `unchanged(NAMES)` out of `text`, and returns the names. */
+std::vector<std::string> take_unchanged(std::string &text, location_t location)
+{
+    const std::string word = "unchanged";
+    std::vector<std::string> names;
+    for (size_t start; (start = (" " + text).find(" " + word)) != std::string::npos;) {
+        size_t open = start + word.size(), end = text.find(')', open);
+        bool has_list = end != std::string::npos && text[open] == '(' && end > open + 1;
+        if (!has_list)
+            complain_at(location, "'unchanged' without arrays; write unchanged(NAME, ...)");
+        for (const std::string &each :
+             split(has_list ? text.substr(open + 1, end - open - 1) : "", ", "))
+            if (std::all_of(each.begin(), each.end(), [](char c) { return ISIDNUM(c); }))
+                names.push_back(each);
+            else
+                complain_at(location, "'" + each +
+                                          "' in unchanged(...); give a variable's or a "
+                                          "field's name alone");
+        text.erase(start, (has_list ? end + 1 : text.find(' ', open)) - start);
+    }
+    return names;
+}
+
 void read_pragma(cpp_reader *reader, location_t location)
 {
     const cpp_token *space = cpp_get_token(reader);
@@ -80,8 +103,10 @@ void read_pragma(cpp_reader *reader, location_t location)
     std::string text = read_words(reader);
     if (text.empty())
         complain_at(location, "#pragma gpuloop, which needs a word such as 'off'");
-    if (uint32_t controls = parse_words(text, UINT32_MAX, location))
-        pragmas.push_back({location, controls});
+    std::vector<std::string> unchanged = take_unchanged(text, location);
+    uint32_t controls = parse_words(text, UINT32_MAX, location);
+    if (controls || !unchanged.empty())
+        pragmas.push_back({location, controls, unchanged});
 }
 
 void hook_pragmas(void *, void *)

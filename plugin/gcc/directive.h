@@ -7,6 +7,7 @@
 struct pragma {
     location_t location;
     uint32_t controls;
+    std::vector<std::string> unchanged; /* the names in `unchanged(...)` */
 };
 
 void register_directives(const char *plugin);

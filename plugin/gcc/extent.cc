@@ -37,7 +37,7 @@ tree collect_loop(tree *node, int *, void *data)
     if (!is_loop(*node) || !EXPR_HAS_LOCATION(*node))
         return NULL_TREE;
     tree test = test_of(*node);
-    loop_statement found = {EXPR_LOCATION(*node), extent(EXPR_LOCATION(*node)), {}};
+    loop_statement found = {*node, EXPR_LOCATION(*node), extent(EXPR_LOCATION(*node)), {}};
     if (TREE_CODE(*node) != DO_STMT)
         found.test = found.whole;
     found.whole.extend(*node);

@@ -24,6 +24,7 @@ struct extent {
 
 /* A loop statement, as the C front end has parsed it. */
 struct loop_statement {
+    tree code; /* only until the function is gimplified */
     location_t location;
     extent whole;
     extent test; /* no other loop's test lies here */

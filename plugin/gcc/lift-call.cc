@@ -1,6 +1,7 @@
 /* Calls, and what the C library's functions are known to do. */
 #include "plugin/gcc/lifter.h"
 #include "plugin/gcc/openmp.h"
+#include "plugin/gcc/promise.h"
 
 namespace
 {
@@ -235,6 +236,10 @@ void lifter::lift_call(gcall *statement)
         effect == IR_EFFECT_COPY || effect == IR_EFFECT_FILL ? element_bytes(statement) : 0;
     ir_node *returned =
         emit_call(scalar(gimple_call_fn(statement)), types, arguments, effect, element);
+    for (unsigned i = 0; i < std::min(gimple_call_num_args(statement), 31U); i++)
+        if (returned->op == IR_CALL && POINTER_TYPE_P(types.argument_types[i]) &&
+            points_to_promised(open_loop, gimple_call_arg(statement, i)))
+            returned->unchanged |= 1U << (i + (room != nullptr));
     if (!target)
         return;
     if (AGGREGATE_TYPE_P(types.result_type)) {

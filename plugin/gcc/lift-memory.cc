@@ -1,5 +1,6 @@
 /* References become address arithmetic, and aggregates the scalars that they are made of. */
 #include "plugin/gcc/lifter.h"
+#include "plugin/gcc/promise.h"
 
 namespace
 {
@@ -154,6 +155,7 @@ lifted_value lifter::load(tree type, ir_node *at, tree reference)
     ir_scalar wanted = type_of(type);
     ir_node *loaded = ir_load(b, wanted == IR_BOOL ? IR_U8 : wanted, at);
     loaded->handle = alias_handle(owner, reference);
+    loaded->unchanged = reference && is_promised(open_loop, reference);
     if (reference && TREE_CODE(reference) == COMPONENT_REF) {
         tree field = TREE_OPERAND(reference, 1);
         loaded->name = source_name(field);

@@ -149,6 +149,9 @@ struct ir_node {
     /* The planner's mark, which copies keep: an access's part of its array, a MU's or TERM's
      * reduction (from 1), or a loop's depth in the source. */
     uint32_t part;
+    /* The user's promise: 1 for a LOAD of what never changes; a CALL has a bit for each argument
+     * that points to such. */
+    uint32_t unchanged;
     const char *name; /* the user's, or null */
     struct ir_place place;
     /* Loops only. */

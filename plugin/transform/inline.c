@@ -13,6 +13,7 @@ struct inliner {
     const struct inliner *caller;
     struct ir_node **args;
     bool unfolds_recursion;
+    uint32_t unchanged; /* the call's */
 };
 
 static bool calls_itself(const struct ir_function *function)
@@ -40,11 +41,29 @@ static bool may_inline(const struct inliner *s, const struct ir_function *callee
     return s->unfolds_recursion ? active < MAX_RECURSION_DEPTH : !active && !calls_itself(callee);
 }
 
+static bool points_to_unchanged(const struct inliner *s, struct ir_node *pointer)
+{
+    const struct ir_node *base = ir_base(pointer);
+    return base->op == IR_INPUT && base->imm < 32 && (s->unchanged >> base->imm & 1);
+}
+
+static uint32_t unchanged_within(const struct inliner *s, const struct ir_node *node)
+{
+    uint32_t first = node->op == IR_CALL, bits = node->unchanged;
+    for (uint32_t i = first; s->unchanged && i < node->arg_count && i < 32; i++)
+        bits |= (uint32_t)points_to_unchanged(s, node->args[i]) << (i - first);
+    return bits;
+}
+
 static bool inline_node(struct ir_rewriter *rw, struct ir_node *node)
 {
     struct inliner *s = (struct inliner *)rw;
     if (node->op == IR_INPUT && s->caller) {
         rw->map[node->id] = s->args[node->imm];
+        return true;
+    }
+    if (node->op == IR_LOAD && s->unchanged) {
+        ir_copy(rw, node)->unchanged = unchanged_within(s, node);
         return true;
     }
     struct ir_function *callee = node->op == IR_CALL ? ir_callee(node) : NULL;
@@ -56,8 +75,8 @@ static bool inline_node(struct ir_rewriter *rw, struct ir_node *node)
     bool is_recursive = calls_itself(callee) || times_active(s, callee);
     if (is_recursive && transform_recursion(rw->to, callee, args, &rw->map[node->id]))
         return true;
-    struct inliner frame = {ir_rewriter(callee, rw->to, inline_node), s, args,
-                            s->unfolds_recursion};
+    struct inliner frame = {ir_rewriter(callee, rw->to, inline_node), s, args, s->unfolds_recursion,
+                            unchanged_within(s, node)};
     ir_rewrite_nodes(&frame.rw, callee->body->first, NULL);
     if (node->type != IR_VOID)
         rw->map[node->id] = ir_mapped(&frame.rw, callee->outputs.items[0]);
@@ -69,7 +88,7 @@ static struct ir_function *inline_calls(struct ir_function *function, bool unfol
     if (!ir_contains(function->body, IR_CALL))
         return function;
     struct inliner s = {ir_rewriter_new(function, false, inline_node), NULL, NULL,
-                        unfolds_recursion};
+                        unfolds_recursion, 0};
     return ir_rewrite(&s.rw);
 }
 

@@ -74,11 +74,19 @@ struct block *mirror_block(const struct mirror *mirror, uintptr_t address)
     return mirror->blocks + block_index(mirror, address);
 }
 
+static bool outlasts_visit(const struct mirror *mirror, const struct block *block)
+{
+    for (size_t k = 0; k < mirror->promise_count; k++)
+        if (spans_overlap(&mirror->promises[k].held, block->span))
+            return true;
+    return spans_overlap(&mirror->asleep, block->span);
+}
+
 /* Copies the bytes of `from` that matter into `to`, which covers it. */
 static void move_block(struct mirror *mirror, const struct block *from, struct block *to)
 {
     struct device *device = mirror->unit->device;
-    if (spans_overlap(&mirror->valid, from->span)) {
+    if (spans_overlap(&mirror->valid, from->span) || outlasts_visit(mirror, from)) {
         struct device_span place = block_locate(to, from->span);
         uint64_t offset_bytes = block_locate(from, from->span).offset_bytes;
         device_copy(device, place, from->buffer.handle, offset_bytes);
@@ -269,7 +277,30 @@ static void drop_blocks(struct mirror *mirror)
     spans_clear(&mirror->valid);
     spans_clear(&mirror->dirty);
     spans_clear(&mirror->filled);
+    spans_clear(&mirror->vouched);
+    spans_clear(&mirror->asleep);
+    while (mirror->promise_count)
+        spans_free(&mirror->promises[--mirror->promise_count].held);
     mirror->piece_count = 0;
+}
+
+void mirror_shed(struct mirror *mirror)
+{
+    size_t kept = 0;
+    for (size_t k = 0; k < mirror->count; k++) {
+        struct block block = mirror->blocks[k];
+        if (!outlasts_visit(mirror, &block)) {
+            free_block(mirror, &block);
+            continue;
+        }
+        device_buffer_free(mirror->unit->device, block.pristine.handle);
+        block.pristine = (struct sized_buffer){0};
+        mirror->blocks[kept++] = block;
+    }
+    mirror->count = kept;
+    if (!kept || mirror_failed(mirror))
+        mirror_clear(mirror);
+    spans_clear(&mirror->valid);
 }
 
 void mirror_recycle(struct mirror *mirror, device_fence_id idle)
@@ -296,6 +327,9 @@ void mirror_free(struct mirror *mirror)
     spans_free(&mirror->valid);
     spans_free(&mirror->dirty);
     spans_free(&mirror->filled);
+    spans_free(&mirror->vouched);
+    spans_free(&mirror->asleep);
+    free(mirror->promises);
     free(mirror->blocks);
     free(mirror->pieces);
     free(mirror->mask);

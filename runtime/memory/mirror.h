@@ -32,6 +32,13 @@ struct block {
     struct traffic *traffic; /* of the array that last wrote it */
 };
 
+/* See promise.h. */
+struct promise {
+    uintptr_t root;
+    struct spans held;
+    struct span own; /* what is certainly the array's */
+};
+
 struct piece;
 
 /* Zeroed memory, with `unit` and `meter` set, is an empty mirror. */
@@ -41,6 +48,11 @@ struct mirror {
     struct block *blocks; /* in address order */
     size_t count, capacity;
     struct spans valid, dirty, filled;
+
+    /* What outlasts a visit: see keep.h. `asleep` lies in the blocks, and outside `valid`. */
+    struct spans vouched, asleep;
+    struct promise *promises;
+    size_t promise_count, promise_capacity;
 
     /* Buffers that mirror_recycle kept, and what uploads into them must wait for. */
     struct sized_buffer spares[MIRROR_MAX_SPARES];
@@ -98,8 +110,18 @@ void mirror_forget(struct mirror *mirror, struct span span);
 /* Whether host memory ran short, which leaves the sets meaningless until mirror_clear. */
 static inline bool mirror_failed(const struct mirror *mirror)
 {
-    return mirror->valid.failed || mirror->dirty.failed || mirror->filled.failed;
+    return mirror->valid.failed || mirror->dirty.failed || mirror->filled.failed ||
+           mirror->vouched.failed || mirror->asleep.failed;
 }
+
+/* Whether this visit has nothing on the device. */
+static inline bool mirror_is_idle(const struct mirror *mirror)
+{
+    return !mirror->valid.count;
+}
+
+/* Forgets all but what is asleep or promised. Nothing may be dirty. */
+void mirror_shed(struct mirror *mirror);
 
 /* Each of these forgets everything. The first keeps the buffers, which nothing after the fence
  * `idle` uses, for blocks of like sizes; the second keeps only host storage. */

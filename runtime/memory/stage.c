@@ -1,5 +1,7 @@
 #include "runtime/memory/stage.h"
 
+#include "runtime/memory/promise.h"
+
 static bool is_staged(const struct job *job, array_set arrays, uint32_t index)
 {
     return array_in(arrays, index) && !span_empty(job->views[index].window);
@@ -26,6 +28,16 @@ static uint64_t bytes_outside(const struct spans *set, struct span span)
     return span_bytes(span) - spans_bytes(set, span);
 }
 
+static uint64_t bytes_lacking(const struct mirror *mirror, const struct view *view,
+                              struct span span)
+{
+    const struct spans *held = promise_held(mirror, view);
+    uint64_t size_bytes = 0;
+    for (struct span gap; !span_empty(gap = spans_first_gap(held, span)); span.lo = gap.hi)
+        size_bytes += bytes_outside(&mirror->valid, gap);
+    return size_bytes;
+}
+
 static void measure_view(const struct job *job, const struct view *view,
                          const struct mirror *mirror, struct stage_sizes *sizes)
 {
@@ -35,15 +47,15 @@ static void measure_view(const struct job *job, const struct view *view,
     for (uint32_t k = 0; k < view->extent_count; k++) {
         struct span span = view_extent(job, view, k).span;
         touched_bytes += span_bytes(span);
-        lacking_bytes += bytes_outside(&mirror->valid, span_below(span, view->fill)) +
-                         bytes_outside(&mirror->valid, span_above(span, view->fill));
+        lacking_bytes += bytes_lacking(mirror, view, span_below(span, view->fill)) +
+                         bytes_lacking(mirror, view, span_above(span, view->fill));
     }
     struct span written = stage_written(job, view);
     bool pristine = !span_covers(view->fill, written);
     uint64_t plain_bytes = mirror_cost_bytes(view->window, false);
     uint64_t memory_bytes = mirror_cost_bytes(view->window, pristine);
     sizes->footprint_bytes += min_u64(touched_bytes, span_bytes(view->window));
-    sizes->upload_bytes += min_u64(lacking_bytes, bytes_outside(&mirror->valid, view->window));
+    sizes->upload_bytes += min_u64(lacking_bytes, bytes_lacking(mirror, view, view->window));
     sizes->download_bytes += bytes_outside(&mirror->dirty, written);
     sizes->memory_bytes += memory_bytes;
     sizes->largest_bytes =
@@ -60,6 +72,16 @@ struct stage_sizes stage_measure(const struct job *job, const struct mirror *mir
     return sizes;
 }
 
+static bool upload_lacking(struct mirror *mirror, const struct view *view, struct span span,
+                           bool proven, struct traffic *traffic)
+{
+    const struct spans *held = promise_held(mirror, view);
+    for (struct span gap; !span_empty(gap = spans_first_gap(held, span)); span.lo = gap.hi)
+        if (!mirror_upload(mirror, gap, proven, traffic))
+            return false;
+    return true;
+}
+
 /* Uploads the extents that are CERTAIN, or else the others. */
 static bool upload_view(const struct job *job, struct mirror *mirror, uint32_t index, bool certain)
 {
@@ -70,8 +92,8 @@ static bool upload_view(const struct job *job, struct mirror *mirror, uint32_t i
         struct extent extent = view_extent(job, view, k);
         if (((extent.flags & GPULOOP_RANGE_CERTAIN) != 0) != certain)
             continue;
-        if (!mirror_upload(mirror, span_below(extent.span, view->fill), proven, traffic) ||
-            !mirror_upload(mirror, span_above(extent.span, view->fill), proven, traffic))
+        if (!upload_lacking(mirror, view, span_below(extent.span, view->fill), proven, traffic) ||
+            !upload_lacking(mirror, view, span_above(extent.span, view->fill), proven, traffic))
             return false;
     }
     return true;

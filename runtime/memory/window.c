@@ -1,5 +1,7 @@
 #include "runtime/memory/window.h"
 
+#include "runtime/memory/promise.h"
+
 enum {
     /* Up to this size, a range whose ends are readable is tried without probing the rest. */
     TRUSTED_BYTES = 1 << 30,
@@ -337,13 +339,16 @@ static struct span from_root(const struct view *view, int64_t lo, int64_t hi)
     return (struct span){(uintptr_t)lo, (uintptr_t)hi};
 }
 
-void window_recall(struct job *job, const struct spans *resident)
+void window_recall(struct job *job, const struct mirror *mirror)
 {
     for (uint32_t k = 0; job->irregular && k < job->nest->arrays.count; k++) {
         struct view *view = &job->views[k];
         const struct site_array *memory = &job->memory->arrays[k];
         struct span guess = from_root(view, memory->found_lo, memory->found_hi);
-        uint64_t lacking_bytes = span_bytes(guess) - spans_bytes(resident, guess);
+        uint64_t lacking_bytes =
+            span_bytes(guess) -
+            max_u64(spans_bytes(&mirror->valid, guess) + spans_bytes(&mirror->asleep, guess),
+                    spans_bytes(promise_held(mirror, view), guess));
         if (lacking_bytes <= GUESS_FREE_BYTES + accesses(job, view) * GUESS_BYTES_PER_ACCESS)
             view->guess = guess;
     }

@@ -7,6 +7,7 @@
 #define GPULOOP_MEMORY_WINDOW_H
 
 #include "runtime/job.h"
+#include "runtime/memory/mirror.h"
 
 /* After guard_check: sets the windows, the claims, the variant and what is bounded. `resident`
  * bytes are known to be readable. Returns null, or the log's word for the obstacle. */
@@ -15,7 +16,7 @@ const char *window_plan(struct job *job, const struct spans *resident);
 /* The rest need the engine. */
 
 /* Before a plan: takes the windows that discovery last found as guesses. */
-void window_recall(struct job *job, const struct spans *resident);
+void window_recall(struct job *job, const struct mirror *mirror);
 
 /* Takes in a launch's misses, for the next plan. False if widening cannot or should not help. */
 bool window_widen(struct job *job, const struct gpuloop_status *status);

@@ -101,7 +101,10 @@ static struct policy_decision estimate(const struct policy_run *run, struct ques
     decision.modelled_copy_s =
         cost_copy_s(&device->upload, up_bytes) + cost_copy_s(&device->download, down_bytes);
     decision.modelled_fetch_s = cost_copy_s(&device->download, (double)launch->fetch_bytes);
-    decision.times.copy_s = decision.modelled_copy_s * site->copy.scale;
+    up_bytes -= (double)launch->repaid_bytes;
+    decision.times.copy_s =
+        (cost_copy_s(&device->upload, up_bytes) + cost_copy_s(&device->download, down_bytes)) *
+        site->copy.scale;
     decision.times.init_s = site_init_s(site, launch->readiness);
     decision.touch_s = down_bytes / first_touch_bytes_per_s;
     decision.uploads = decision.times.copy_s > decision.times.compute_s && up_bytes > 0;

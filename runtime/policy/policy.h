@@ -129,6 +129,7 @@ struct policy_launch {
     /* For the whole nest, whatever `done` is: */
     uint64_t footprint_bytes; /* all that it touches */
     uint64_t upload_bytes;    /* what the device lacks */
+    uint64_t repaid_bytes;    /* the share of that which later entries will find there */
     uint64_t download_bytes;  /* what it writes that is not already due to come back */
     uint64_t fetch_bytes;     /* what the twin would need brought back first */
 };
