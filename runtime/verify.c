@@ -240,7 +240,7 @@ void verify_scalar(struct job *job, const char *name, enum gpuloop_scalar scalar
         snprintf(ulps, sizeof ulps, ", %" PRIu64 " ULP apart", verdict.ulps);
     snprintf(message, sizeof message, "%.80s is %s in the original and %s on the device%s",
              *name ? name : "a scalar", texts[0], texts[1], ulps);
-    report(job, verdict.is_rounding ? "rounding" : "mismatch", message);
+    verify_report(job, verdict.is_rounding ? "rounding" : "mismatch", message);
 }
 
 /* ---- Running both. ---- */
