@@ -1,6 +1,7 @@
 #include "cost-model/machine.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +32,34 @@ unsigned machine_cores(void)
     long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                      ? CPU_COUNT(&allowed)
                      : sysconf(_SC_NPROCESSORS_ONLN);
+    return cores > 1 ? (unsigned)cores : 1;
+}
+
+/* Reads up to two numbers from a control group's file; those that it lacks stay as they are. */
+static void read_numbers(const char *path, long *first, long *second)
+{
+    char text[64] = "";
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    char *rest = text;
+    if (read(file, text, sizeof text - 1) > 0)
+        *first = strtol(text, &rest, 10);
+    if (second && *rest == ' ')
+        *second = strtol(rest, NULL, 10);
+    close(file);
+}
+
+unsigned machine_usable_cores(void)
+{
+    long cores = machine_cores(), quota_us = 0, period_us = 0;
+    read_numbers("/sys/fs/cgroup/cpu.max", &quota_us, &period_us);
+    if (quota_us <= 0)
+        read_numbers("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", &quota_us, NULL);
+    if (quota_us > 0 && period_us <= 0)
+        read_numbers("/sys/fs/cgroup/cpu/cpu.cfs_period_us", &period_us, NULL);
+    if (quota_us > 0 && period_us > 0 && quota_us / period_us < cores)
+        cores = quota_us / period_us;
     return cores > 1 ? (unsigned)cores : 1;
 }
 

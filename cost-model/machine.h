@@ -9,6 +9,8 @@ void machine_host_name(char name[PROFILE_NAME_BYTES]);
 
 /* The cores that this thread may use; at least 1. */
 unsigned machine_cores(void);
+/* The same, or fewer if its container has a quota of processor time. */
+unsigned machine_usable_cores(void);
 
 enum { MACHINE_PROBLEM_BYTES = FILES_PATH_BYTES + 512 };
 

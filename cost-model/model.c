@@ -9,6 +9,9 @@ static const double miss_share = 0.25;
 /* Each discovery of an array's extent costs a launch that is thrown away. */
 static const double discovery_launches = 2;
 
+/* An inspector repeats between none and all of a nest's work. */
+static const double inspected_passes = 1.4;
+
 static double amount(const struct cost_features *features, gpuloop_ref ref)
 {
     return (double)expr_amount(features->values[ref]);
@@ -78,6 +81,20 @@ struct cost_bounds cost_host(const struct profile_host *host, const struct cost_
         cost_max(host->memory_bytes_per_s,
                  cost_min(host->memory_bytes_per_s * busy, host->all_cores_bytes_per_s));
     return (struct cost_bounds){issue_s / busy, footprint_bytes * uncached / bytes_per_s};
+}
+
+struct cost_bounds cost_shared(const struct profile_host *host,
+                               const struct cost_features *features, unsigned threads)
+{
+    struct cost_bounds bounds = cost_host(host, features, threads);
+    uint64_t trips = expr_amount(features->values[features->nest->trips]);
+    /* Every thread waits for those that had one iteration more. */
+    uint64_t idle = trips > threads ? (threads - trips % threads) % threads : 0;
+    double passes = features->nest->flags & GPULOOP_NEST_INSPECTED ? inspected_passes : 1;
+    bounds.issue_s *=
+        passes * (1 + (double)idle / cost_max(1, (double)trips)) / host->thread_efficiency;
+    bounds.memory_s *= passes;
+    return bounds;
 }
 
 /* The time that kernel `index` would take if it filled the device. */

@@ -21,6 +21,10 @@ struct cost_bounds {
 struct cost_bounds cost_host(const struct profile_host *host, const struct cost_features *features,
                              unsigned threads);
 
+/* The same for gpuloop's own threads, without the profile's fork_join_s. */
+struct cost_bounds cost_shared(const struct profile_host *host,
+                               const struct cost_features *features, unsigned threads);
+
 struct cost_kernels {
     double run_s;    /* the kernels, and any folds on the host */
     double launch_s; /* queueing them, and waiting if the nest needs that */
@@ -47,6 +51,11 @@ static inline double cost_max(double a, double b)
 static inline double cost_min(double a, double b)
 {
     return a < b ? a : b;
+}
+
+static inline double cost_longer_s(struct cost_bounds bounds)
+{
+    return cost_max(bounds.issue_s, bounds.memory_s);
 }
 
 #endif

@@ -26,6 +26,8 @@ struct profile_host {
     double unoptimised_op_s; /* what -O0 adds to each operation */
     double cache_bytes;
     double memory_bytes_per_s, all_cores_bytes_per_s;
+    double fork_join_s;       /* handing a launch to waiting threads, and seeing them finish */
+    double thread_efficiency; /* of a core's arithmetic, when all are at work */
 };
 
 struct profile_link {

@@ -206,7 +206,9 @@ enum gpuloop_op_class {
 
 enum gpuloop_cost_flag {
     GPULOOP_COST_VECTORISED = 1, /* GCC is likely to vectorise the original */
-    GPULOOP_COST_GUESSED = 2     /* `iterations` depends on data */
+    GPULOOP_COST_GUESSED = 2,    /* `iterations` depends on data */
+    GPULOOP_COST_DEPTH_2 = 256,  /* the loop is within one other of the nest, */
+    GPULOOP_COST_DEPTH_3 = 512   /* or within more */
 };
 
 #define GPULOOP_ON_HOST UINT32_MAX
@@ -245,7 +247,15 @@ enum gpuloop_nest_flag {
     GPULOOP_NEST_NO_SINGLE = 4096,        /* it has no `float` values, */
     GPULOOP_NEST_NO_SINGLE_DIVIDE = 8192, /* or at least neither divides them nor takes roots */
     /* It leaves scalars behind, and its driver understands GPULOOP_RAN_BOTH. */
-    GPULOOP_NEST_COMPARES = 16384
+    GPULOOP_NEST_COMPARES = 16384,
+    /* Threads may run slices of the outermost loop at once, provided that the checks hold and what
+     * is written overlaps nothing else. Without a `part` helper they call the twin, which is
+     * RANGED. */
+    GPULOOP_NEST_SHAREABLE = 65536,
+    /* Called with `first` as GPULOOP_ASK_HELPERS, the twin only fills a gpuloop_helpers. */
+    GPULOOP_NEST_HELPERS = 131072,
+    /* No iteration may be shared before the `inspect` helper has passed it. */
+    GPULOOP_NEST_INSPECTED = 262144
 };
 
 /* Slots hold the inputs, then the results, then the twin's outputs. Integers are extended as
@@ -358,6 +368,27 @@ struct gpuloop_run {
  * before the loop has ended; pass 0 and INT64_MAX for all of it. Twins may set errno, and may call
  * functions that hold other guards, for which `begin` must then answer 0. */
 typedef int32_t gpuloop_twin(uint64_t *slots, int64_t first, int64_t last);
+
+/* Works on iterations [first, last) of a SHAREABLE nest. */
+typedef int32_t gpuloop_helper(uint64_t *slots, int64_t first, int64_t last, uint64_t *words);
+
+#define GPULOOP_ASK_HELPERS (-1)
+
+/* Those that a nest lacks are left alone. */
+struct gpuloop_helpers {
+    /* Writes nothing. Returns 1 if the iterations keep to what the analysis assumed, and no read
+     * that is not CERTAIN meets a write. `words` has the addresses [lo, hi) that each array with
+     * GPULOOP_ARRAY_WRITE may write. Unless the nest is INSPECTED, an empty slice answers for all
+     * the reads that have no range. */
+    gpuloop_helper *inspect;
+    /* Runs iterations, but never the last, and leaves their share of the reductions in `words`,
+     * of which there are 2 + 2 * results. For the terms of each fold, there are words[1] bytes at
+     * the address words[0], one such buffer after another. */
+    gpuloop_helper *part;
+    /* Adds a part's `words` to the result slots, in the order of the iterations. The twin can then
+     * carry on from `last`, and runs to the end. */
+    gpuloop_helper *join;
+};
 
 enum gpuloop_outcome {
     GPULOOP_DECLINED,   /* SOLE regions only: nothing has changed, so run the original */

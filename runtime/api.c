@@ -133,7 +133,7 @@ static uint64_t tell_policy(struct run *run)
 {
     double copy_s = run->tallied_copy_s + run->totals.bus.copy_s;
     double compute_s = run->tallied_compute_s + run->totals.compute_s;
-    run_report_small(run);
+    run_report_passes(run);
     /* A nest that fails its guard is no reason to give up a region that gains elsewhere. */
     if (run->setback && (run->faults || !run->kept) && !run_is_forced(run))
         policy_setback(&run->policy, run->reason, run->kept ? 0 : copy_s + compute_s);
@@ -308,6 +308,7 @@ static void initialise(void)
 {
     timer_init();
     settings_read();
+    policy_use_threads(settings.threads);
     atomic_store(&usable, thread_init() && pthread_atfork(NULL, NULL, after_fork_in_child) == 0);
 }
 

@@ -75,6 +75,12 @@ struct job {
     bool probe_pages;    /* an upload has failed, so the plan must take no page on trust */
     bool reads_bounded;  /* the twin can touch nothing outside the extents' parts in the windows, */
     bool writes_bounded; /* or at least write nothing there */
+    bool unshareable;    /* threads have turned out not to be able to run it */
+    bool needs_inspection; /* before they do */
+    bool device_barred;    /* the device has refused it or failed, which leaves the threads */
+
+    uint64_t *parts; /* for their shares of reductions; in words */
+    size_t part_capacity;
 
     uint64_t outputs[GPULOOP_MAX_SLOTS]; /* the slots, with the device's results */
     int64_t values[GPULOOP_MAX_EXPRS];

@@ -8,6 +8,7 @@
 #include "runtime/memory/stage.h"
 #include "runtime/memory/window.h"
 #include "runtime/settings.h"
+#include "runtime/share.h"
 #include "runtime/stream.h"
 #include "runtime/verify.h"
 
@@ -21,6 +22,9 @@ static const struct mirror no_mirror;
 
 /* No device needs long for less work than this. */
 enum { LONG_WORK = 100000000 };
+
+/* A run may come to want the device, and then its small nests need building too. */
+enum { SMALL_PASSES = 255 };
 
 /* An outcome, or this. */
 enum { ASK_AGAIN = -1 };
@@ -68,6 +72,25 @@ static enum gpuloop_outcome refuse(struct job *job, const char *reason)
 {
     run_setback(job->run, reason);
     return leave_to_host(job);
+}
+
+/* For what only the device cannot do. A failed attempt may have left the values of some slice. */
+static int leave_to_threads(struct job *job)
+{
+    struct slice rest = {job->slice.first, job_trips(job)};
+    if (!share_is_possible(job) || guard_slice(job, (struct slice){0, rest.last})) {
+        job->slice = rest;
+        return leave_to_host(job);
+    }
+    job->slice = rest;
+    job->device_barred = true;
+    return ASK_AGAIN;
+}
+
+static int refuse_device(struct job *job, const char *reason)
+{
+    run_setback(job->run, reason);
+    return leave_to_threads(job);
 }
 
 /* The twin makes the iteration that leaves the loop, and so gives the outputs. It goes further
@@ -126,7 +149,7 @@ static const char *narrow_to_rest(struct job *job)
     return offload_await_build(job) ? guard_kernels(job) : "build-failed";
 }
 
-static enum gpuloop_outcome run_device(struct job *job)
+static int run_device(struct job *job)
 {
     struct run *run = job->run;
     const char *refusal = job->slice.first > 0 ? narrow_to_rest(job) : NULL;
@@ -147,11 +170,11 @@ static enum gpuloop_outcome run_device(struct job *job)
         result = stream_run(job);
     if (result == OFFLOAD_NO_ROOM) {
         run_detail(run, "line %u: the loop's data do not fit the device's memory", job->nest->line);
-        return refuse(job, "memory");
+        return refuse_device(job, "memory");
     }
     if (result == OFFLOAD_FAILED) {
         engine_release(run);
-        return leave_to_host(job);
+        return leave_to_threads(job);
     }
     if (run_is_sole(run) || mirror_is_idle(&engine.mirror))
         engine_release(run);
@@ -187,7 +210,7 @@ static int place_serial(struct job *job)
     return stay(job, "serial");
 }
 
-static struct policy_launch describe(const struct job *job, enum policy_readiness readiness)
+static struct policy_launch describe(struct job *job, enum policy_readiness readiness)
 {
     struct stage_sizes sizes = stage_measure(job, resident(job), ALL_ARRAYS);
     const struct gpuloop_fold *folds = descriptor_folds(job->region, job->nest);
@@ -214,6 +237,7 @@ static struct policy_launch describe(const struct job *job, enum policy_readines
                                                job_resumable(job) && job->writes_bounded &&
                                                !resident(job)->dirty.count,
                                   .readiness = readiness,
+                                  .threads = share_plan(job),
                                   .footprint_bytes = sizes.footprint_bytes,
                                   .upload_bytes = sizes.upload_bytes,
                                   .repaid_bytes = keep_repaid_bytes(job, resident(job)),
@@ -229,6 +253,8 @@ static void add_prediction(struct job *job, const struct policy_decision *decisi
         return;
     job->predicted = true;
     sum->original_s += decision->times.original_s;
+    sum->threads_s +=
+        decision->times.threads_s > 0 ? decision->times.threads_s : decision->times.original_s;
     sum->init_s = larger_s(sum->init_s, decision->times.init_s);
     /* Launches that stay on the host each count copies that the device would have made once. */
     sum->copy_s = decision->action == POLICY_DEVICE ? sum->copy_s + decision->times.copy_s
@@ -261,17 +287,31 @@ static int place_forced(struct job *job, enum policy_readiness readiness)
     return run_device(job);
 }
 
+static int place_on_threads(struct job *job)
+{
+    struct crew_report report = {0};
+    struct slice whole = {0, INT64_MAX};
+    unsigned threads = share_plan(job);
+    if (threads < 2)
+        return stay(job, "serial");
+    run_explain(job->run, "threads");
+    share_call(job, whole, threads, &report);
+    return GPULOOP_RAN_TWIN;
+}
+
 /* Runs [job->slice.first, last) and tells the policy how long that took. */
 static int run_timed(struct job *job, const struct policy_decision *decision, int64_t last)
 {
     struct slice slice = {job->slice.first, last};
-    run_explain(job->run, decision->reason);
     host_prepare(job, slice);
     double start_s = clock_s();
-    bool ended = host_call(job, slice) || last == INT64_MAX;
-    double host_s = clock_s() - start_s;
-    policy_ran(&job->run->policy, decision,
-               ended && job_has(job, GPULOOP_NEST_SEARCH) ? 0 : host_s);
+    struct crew_report report = {0};
+    bool ended = (decision->threads > 1 ? share_call(job, slice, decision->threads, &report)
+                                        : host_call(job, slice)) ||
+                 last == INT64_MAX;
+    double host_s = ended && job_has(job, GPULOOP_NEST_SEARCH) ? 0 : clock_s() - start_s;
+    policy_ran_shared(&job->run->policy, decision,
+                      &(struct policy_shared){host_s, report.waited_s, report.was_asleep});
     if (ended)
         return GPULOOP_RAN_TWIN;
     job->slice.first = last;
@@ -280,31 +320,38 @@ static int run_timed(struct job *job, const struct policy_decision *decision, in
     return run_twin(job);
 }
 
+static void give_passes(struct job *job, uint32_t count, double original_s)
+{
+    job->run->passes[job->index % RUN_PASSES] =
+        (struct pass){.nest = job->index,
+                      .left = count,
+                      .most_work = expr_amount(job->values[job->nest->work]),
+                      .original_ns = count ? (uint64_t)(original_s * 1e9) : 0};
+}
+
 static int place_by_policy(struct job *job, enum policy_readiness readiness)
 {
     struct policy_run *policy = &job->run->policy;
     struct policy_launch launch = describe(job, readiness);
     struct policy_decision decision = policy_decide(policy, &launch);
     add_prediction(job, &decision);
-    job->run->passes[job->index % RUN_PASSES] =
-        (struct pass){.nest = job->index,
-                      .left = decision.passes,
-                      .most_work = expr_amount(job->values[job->nest->work]),
-                      .original_s = decision.times.original_s};
+    give_passes(job, decision.passes, decision.times.original_s);
     if (decision.passes && job->run->holds_engine && mirror_is_idle(&engine.mirror))
         engine_release(job->run);
     if (decision.prepare && readiness == POLICY_COLD)
         unit_start();
     else if (decision.prepare && readiness == POLICY_UNBUILT)
         offload_readiness(job, true);
+    if (decision.action != POLICY_DEVICE && decision.action != POLICY_WAIT && !job->device_barred)
+        run_explain(job->run, decision.reason);
     switch (decision.action) {
     case POLICY_ORIGINAL:
         policy_ran(policy, &decision, 0);
-        return stay(job, decision.reason);
+        return leave_to_host(job);
     case POLICY_TWIN:
         if (job_has(job, GPULOOP_NEST_OPAQUE)) {
             policy_ran(policy, &decision, 0);
-            return stay(job, decision.reason);
+            return leave_to_host(job);
         }
         return run_timed(job, &decision, INT64_MAX);
     case POLICY_SLICE:
@@ -318,11 +365,17 @@ static int place_by_policy(struct job *job, enum policy_readiness readiness)
     }
 }
 
-/* Whether the nest stays on the host whatever its arrays are. `reason` may stay null. */
+static bool is_barred(const struct job *job)
+{
+    return job->run->host_only || (job->run->banned_nests >> job->index % 64 & 1);
+}
+
+/* Whether the nest stays on one thread of the host whatever its arrays are. `reason` may stay null.
+ */
 static bool is_host_bound(const struct job *job, const char **reason)
 {
     const struct run *run = job->run;
-    if (run->host_only || (run->banned_nests >> job->index % 64 & 1))
+    if (is_barred(job) && !share_is_possible(job))
         return true;
     if (!job->nest->kernels.count || (job_has(job, GPULOOP_NEST_SERIAL) && !run->holds_engine))
         *reason = "serial";
@@ -334,7 +387,9 @@ static bool is_host_bound(const struct job *job, const char **reason)
 static int place(struct job *job)
 {
     struct run *run = job->run;
-    enum policy_readiness readiness = unit_readiness();
+    if (settings.mode == MODE_THREADS)
+        return place_on_threads(job);
+    enum policy_readiness readiness = job->device_barred ? POLICY_NO_DEVICE : unit_readiness();
     if (readiness == POLICY_READY && !engine_acquire(run, run_is_forced(job->run)))
         return stay(job, "busy");
     if (run->holds_engine)
@@ -342,9 +397,10 @@ static int place(struct job *job)
     const char *refusal = window_plan(job, &resident(job)->valid);
     if (refusal)
         return refuse(job, refusal);
-    if (readiness == POLICY_NO_DEVICE) {
+    if (readiness == POLICY_NO_DEVICE && !job->device_barred) {
         run->host_only = true;
-        return stay(job, launch_no_device(run));
+        run_explain(run, launch_no_device(run));
+        return leave_to_threads(job);
     }
     if (run->holds_engine)
         keep_wake(job, &engine.mirror);
@@ -353,10 +409,10 @@ static int place(struct job *job)
     if (readiness == POLICY_READY) {
         refusal = guard_device(job, unit_main()->info);
         if (refusal)
-            return refuse(job, refusal);
+            return refuse_device(job, refusal);
         readiness = offload_readiness(job, false);
         if (readiness == POLICY_NO_DEVICE)
-            return refuse(job, "build-failed");
+            return refuse_device(job, "build-failed");
     }
     return run_is_forced(job->run) ? place_forced(job, readiness) : place_by_policy(job, readiness);
 }
@@ -372,7 +428,8 @@ static enum gpuloop_outcome stay_beside_mirror(struct job *job, const char *reas
 static enum gpuloop_outcome consider(struct job *job, bool host_bound, const char *reason)
 {
     job->compute_s = 0;
-    job->probe_pages = job->predicted = job->reads_bounded = false;
+    job->probe_pages = job->predicted = job->reads_bounded = job->unshareable = false;
+    job->device_barred = is_barred(job);
     expr_evaluate_rest(job->region, job->nest, job->slots, job->values);
     if (host_bound)
         return stay_beside_mirror(job, reason);
@@ -408,7 +465,9 @@ static bool takes_pass(struct job *job, uint64_t work)
     if (!pass->left || pass->nest != job->index || work > pass->most_work || job->run->holds_engine)
         return false;
     pass->left--;
-    pass->used++;
+    job->run->passed_launches++;
+    job->run->passed_work += work;
+    job->run->passed_ns += pass->original_ns;
     return true;
 }
 
@@ -424,22 +483,18 @@ enum gpuloop_outcome launch_job(struct job *job)
     bool host_bound = is_host_bound(job, &reason);
     if (host_bound && !run->holds_engine)
         return stay_quickly(job, reason);
-    uint64_t work = expr_amount(job->values[nest->work]);
-    if (work < run->small_below || takes_pass(job, work)) {
-        run->small_launches++;
-        run->small_work += work;
+    if (takes_pass(job, expr_amount(job->values[nest->work])))
         return stay_quickly(job, NULL);
-    }
 
     guest_enter(&run->program);
-    run_report_small(run);
+    run_report_passes(run);
     if (!host_bound && !run_is_forced(job->run) && !resident(job)->dirty.count &&
         policy_too_small(&run->policy, job->values[nest->work])) {
         host_bound = true;
         reason = "small";
     }
     if (host_bound && !run->holds_engine) {
-        run->small_below = work + 1;
+        give_passes(job, SMALL_PASSES, 0);
         guest_leave(&run->program);
         return stay_quickly(job, reason);
     }

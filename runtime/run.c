@@ -45,14 +45,11 @@ void run_detail(struct run *run, const char *format, ...)
     va_end(arguments);
 }
 
-void run_report_small(struct run *run)
+void run_report_passes(struct run *run)
 {
-    policy_passed(&run->policy, run->small_launches, run->small_work);
-    run->small_below = run->small_launches = run->small_work = 0;
-    for (struct pass *pass = run->passes; pass < run->passes + RUN_PASSES; pass++) {
-        run->totals.predicted.original_s += pass->used * pass->original_s;
-        pass->used = 0;
-    }
+    policy_passed(&run->policy, run->passed_launches, run->passed_work);
+    run->totals.predicted.original_s += 1e-9 * (double)run->passed_ns;
+    run->passed_launches = run->passed_work = run->passed_ns = 0;
 }
 
 bool run_page_readable(struct run *run, uintptr_t address)
@@ -96,7 +93,7 @@ void run_tally(struct run *run, uint64_t threshold)
     double now_s = clock_s();
     run->totals.measured_s += now_s;
     /* The original of a declined nest runs after the end, where it cannot be timed. */
-    if (run_is_sole(run) && !run->totals.kernels)
+    if (run_is_sole(run) && !run->totals.kernels && !run->totals.threads)
         run->totals.measured_s = 0;
     tally_add(run->site, &entry);
     run->counted = true;

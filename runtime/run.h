@@ -6,13 +6,13 @@
 #include "runtime/log/tally.h"
 #include "runtime/memory/spans.h"
 
-enum { RUN_KNOWN_PAGES = 16, RUN_PASSES = 8 };
+enum { RUN_KNOWN_PAGES = 16, RUN_PASSES = 16 };
 
 /* Leave for a nest to stay on the host without a decision. */
 struct pass {
-    uint32_t nest, left, used;
+    uint32_t nest, left;
     uint64_t most_work;
-    double original_s; /* as predicted for each launch */
+    uint64_t original_ns; /* as predicted for each launch */
 };
 
 struct job;
@@ -30,9 +30,8 @@ struct run {
     double tallied_copy_s, tallied_compute_s;
     const char *reason; /* the best explanation so far */
 
-    /* Nests with less work than this are known to be too small, and are only counted. */
-    uint64_t small_below, small_launches, small_work;
-    struct pass passes[RUN_PASSES]; /* by nest, modulo their number */
+    struct pass passes[RUN_PASSES];                   /* by nest, modulo their number */
+    uint64_t passed_launches, passed_work, passed_ns; /* that the policy has yet to hear of */
 
     uint64_t banned_nests; /* bit k % 64: nest k has faulted */
     uint32_t faults;
@@ -68,8 +67,8 @@ bool run_take_underflow(struct run *run, uint32_t fault);
 /* Gives the log a sentence, unless it has one for this run. */
 void run_detail(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Tells the policy of the small nests that it was not asked about. Call it before asking more. */
-void run_report_small(struct run *run);
+/* Tells the policy of the launches that it was not asked about. Call it before asking more. */
+void run_report_passes(struct run *run);
 
 /* Whether the page that holds `address` can be read. Remembers those that can. */
 bool run_page_readable(struct run *run, uintptr_t address);

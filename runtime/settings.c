@@ -1,5 +1,8 @@
 #include "runtime/settings.h"
 
+#include "cost-model/machine.h"
+#include "runtime/crew.h"
+#include "runtime/integers.h"
 #include "runtime/log/log.h"
 #include "runtime/spelling.h"
 
@@ -22,15 +25,17 @@ static enum mode read_mode(void)
     static const char *const names[] = {[MODE_AUTO] = "auto",
                                         [MODE_DEVICE] = "device",
                                         [MODE_OFF] = "off",
-                                        [MODE_VERIFY] = "verify"};
+                                        [MODE_VERIFY] = "verify",
+                                        [MODE_THREADS] = "threads"};
     const char *value = variable("GPULOOP_MODE");
     if (!value)
         return MODE_AUTO;
-    for (enum mode mode = MODE_AUTO; mode <= MODE_VERIFY; mode++)
+    for (enum mode mode = MODE_AUTO; mode <= MODE_THREADS; mode++)
         if (strcmp(value, names[mode]) == 0)
             return mode;
-    log_complain("GPULOOP_MODE=%.64s is not auto, device, off or verify; the original loops run",
-                 value);
+    log_complain(
+        "GPULOOP_MODE=%.64s is not auto, device, threads, off or verify; the original loops run",
+        value);
     return MODE_OFF;
 }
 
@@ -75,6 +80,30 @@ static void read_promises(void)
     }
 }
 
+/* 0 unless `text` starts with a positive number, which is followed by one of `endings`. */
+static unsigned long count_in(const char *text, const char *endings)
+{
+    char *end = NULL;
+    unsigned long count = text && *text >= '0' && *text <= '9' ? strtoul(text, &end, 10) : 0;
+    return count && strchr(endings, *end) ? count : 0;
+}
+
+static unsigned read_threads(void)
+{
+    const char *value = variable("GPULOOP_THREADS");
+    unsigned long asked = count_in(value, "");
+    if (asked && asked <= CREW_MAX_THREADS)
+        return (unsigned)asked;
+    if (value)
+        log_complain("GPULOOP_THREADS=%.64s is not a number from 1 to %d; ignoring it", value,
+                     CREW_MAX_THREADS);
+    /* The other ranks of a job are taken to have the other cores. */
+    unsigned long limit = count_in(variable("OMP_NUM_THREADS"), ",");
+    if (!limit)
+        limit = settings.rank.global >= 0 ? 1 : CREW_MAX_THREADS;
+    return (unsigned)min_u64(min_u64(limit, CREW_MAX_THREADS), machine_usable_cores());
+}
+
 static void report_misspellings(void)
 {
     for (char **entry = environ; entry && *entry && !getauxval(AT_SECURE); entry++) {
@@ -95,6 +124,7 @@ void settings_read(void)
     report_misspellings();
     settings.logging = log != NULL;
     settings.mode = read_mode();
+    settings.threads = read_threads();
     settings.stream = read_switch("GPULOOP_STREAM", "streaming");
     settings.watch = read_switch("GPULOOP_WATCH", "watching");
     read_promises();

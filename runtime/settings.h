@@ -4,11 +4,12 @@
 
 #include "runtime/device/rank.h"
 
-enum mode { MODE_AUTO, MODE_DEVICE, MODE_OFF, MODE_VERIFY };
+enum mode { MODE_AUTO, MODE_DEVICE, MODE_OFF, MODE_VERIFY, MODE_THREADS };
 
 struct settings {
     enum mode mode;
     struct rank rank;
+    unsigned threads;     /* the most that may share a nest, with the program's own */
     bool stream;          /* overlap copies with kernels where that pays */
     bool watch;           /* have the operating system say which inputs are unchanged */
     bool files_unchanged; /* the user promises that of read-only mappings */

@@ -51,6 +51,7 @@ static bool add_nest(struct gpuloop_site_state *state, const struct gpuloop_regi
     memory->parallel_lines = calloc(nest->parallel_lines.count + 1, sizeof(uint32_t));
     if (!memory->arrays || !memory->parallel_lines)
         return false;
+    memory->line = nest->line;
     memory->parallel_line_count = nest->parallel_lines.count;
     memcpy(memory->parallel_lines, descriptor_parallel_lines(region, nest),
            nest->parallel_lines.count * sizeof(uint32_t));

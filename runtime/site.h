@@ -22,8 +22,9 @@ struct site_array {
     bool is_promised;
 };
 
-/* Only the run that holds the engine may use the fields that change, except `kept`. */
+/* Only the run that holds the engine may use the fields that change, except the atomic ones. */
 struct site_nest {
+    uint32_t line;
     struct site_array *arrays;
     uint32_t *parallel_lines;
     uint32_t parallel_line_count;
@@ -34,6 +35,7 @@ struct site_nest {
     const char *reported;   /* what verify mode last said of it on stderr */
     bool pending;           /* it has run on the device since the last commit */
     atomic_bool kept;       /* its parallel work has reached the host */
+    atomic_bool shared;     /* the host's threads have run it */
 };
 
 struct tally;

@@ -33,6 +33,7 @@ static void thread_free(void *value)
     for (size_t k = 0; k < THREAD_RUNS && !settings.forked; k++)
         engine_abandon(&thread->runs[k]);
     free(thread->job.extents);
+    free(thread->job.parts);
     free(thread);
     self.thread = NULL;
 }

@@ -412,9 +412,15 @@ static const char *carried_obstacle(struct arena *arena, const struct ir_node *m
 const char *reductions_find(const struct ir_function *nest, const struct ir_node *loop,
                             enum gpuloop_fp fp, reductions *found)
 {
+    return reductions_find_except(nest, loop, fp, IR_TABLE(nest, bool), found);
+}
+
+const char *reductions_find_except(const struct ir_function *nest, const struct ir_node *loop,
+                                   enum gpuloop_fp fp, const bool *skipped, reductions *found)
+{
     const struct finder f = {nest, loop, fp};
     IR_EACH (mu, loop) {
-        if (mu->op != IR_MU)
+        if (mu->op != IR_MU || skipped[mu->id])
             continue;
         struct reduction r = {.mu = mu, .chain = chain_of(&f, mu)};
         if (!classify(&f, &r))

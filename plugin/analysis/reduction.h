@@ -36,6 +36,9 @@ typedef LIST(struct reduction) reductions;
 /* Classifies every MU of the nest's loop; or returns why one cannot be shared. */
 const char *reductions_find(const struct ir_function *nest, const struct ir_node *loop,
                             enum gpuloop_fp fp, reductions *found);
+/* The same without the MUs that are `skipped`, a table by node. */
+const char *reductions_find_except(const struct ir_function *nest, const struct ir_node *loop,
+                                   enum gpuloop_fp fp, const bool *skipped, reductions *found);
 
 /* Whether `node` of the chain changes the value, rather than passing it on. */
 bool reduction_updates(const struct reduction *r, const struct ir_node *node);

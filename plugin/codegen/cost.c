@@ -200,6 +200,9 @@ static void add_cost(struct nest *nest, const struct ir_node *loop, uint32_t ker
     is_plain &= cost.chain_ops == 0 || nest->options->fp == GPULOOP_FP_FAST;
     cost.flags =
         (is_plain ? GPULOOP_COST_VECTORISED : 0) | (size.is_guessed ? GPULOOP_COST_GUESSED : 0);
+    cost.flags |= loop->depth > 2    ? GPULOOP_COST_DEPTH_3
+                  : loop->depth == 2 ? GPULOOP_COST_DEPTH_2
+                                     : 0;
     LIST_PUSH(nest->ranges.exprs->arena, nest->costs, cost);
 }
 

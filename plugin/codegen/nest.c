@@ -303,7 +303,9 @@ static struct nest *plan_with(const struct ir_function *host, struct ir_node *lo
     if (nest->obstacle)
         return nest;
     struct ir_function *function =
-        ir_clean(transform_atomics(transform_privatise(transform_carry(nest->prepared))), true);
+        transform_atomics(transform_privatise(transform_carry(nest->prepared)));
+    bool touches_the_same = function == nest->prepared;
+    function = ir_clean(function, true);
     if (!checked(nest, "privatise", function) || (nest->obstacle = shape_obstacle(function)))
         return nest;
     nest->obstacle = classify_nest(function, options->fp, &plan);
@@ -315,6 +317,8 @@ static struct nest *plan_with(const struct ir_function *host, struct ir_node *lo
     }
     if (!nest->obstacle)
         describe(nest, &plan);
+    if (!nest->obstacle && touches_the_same)
+        nest_describe_sharing(nest, &plan);
     return nest;
 }
 

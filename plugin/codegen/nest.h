@@ -29,6 +29,14 @@ struct described_check {
 /* How a kernel makes sure that an access stays in its array's window. */
 enum bounds_check { CHECK_NEVER, CHECK_IF_CLIPPED, CHECK_ALWAYS };
 
+/* How the host's threads share a nest. */
+struct sharing {
+    /* The original, in the form that `carried` refers to; null if it has no reductions. */
+    const struct ir_function *function;
+    reductions carried;
+    struct ir_function *inspector; /* or null */
+};
+
 struct nest {
     const struct region_options *options;
     struct ir_node *loop;         /* in the region's host function */
@@ -53,6 +61,7 @@ struct nest {
     LIST(struct gpuloop_cost) costs;
     LIST(gpuloop_ref) scratch;
     LIST(uint32_t) parallel_lines;
+    struct sharing sharing;
 };
 
 /* Plans `loop` as a parallel nest; see `obstacle`. */
@@ -76,6 +85,10 @@ bool nest_has_second_pass(const struct nest *nest, const struct kernel *kernel);
 gpuloop_ref nest_iterations_of(const struct nest *nest, const struct ir_node *loop);
 /* A node's share of `work`. */
 uint32_t nest_work_of(const struct ir_node *node);
+
+/* share.c: marks a described nest as SHAREABLE if it is. Threads run the original's statements, so
+ * `plan` must be of a function whose iterations touch the same memory as those do. */
+void nest_describe_sharing(struct nest *nest, const struct plan *plan);
 
 /* twin.c */
 bool nest_twin_can_start_anywhere(const struct nest *nest);

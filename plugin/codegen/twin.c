@@ -1,16 +1,9 @@
 /* A nest's host twin: its original statements, taking their inputs from the slots. */
-#include "plugin/analysis/trip.h"
-#include "plugin/codegen/nest.h"
-#include "plugin/ir/predicate.h"
+#include "plugin/codegen/twin.h"
 
-struct twin {
-    struct ir_rewriter rw;
-    struct trip_values values;
-    struct ir_node *slots, *first, *last;
-    const struct ir_node *dropped_exit;
-    struct ir_node *stop; /* the exit at `last` */
-    bool is_ranged;
-};
+#include "plugin/codegen/share.h"
+#include "plugin/codegen/symbol.h"
+#include "plugin/ir/predicate.h"
 
 bool nest_twin_can_start_anywhere(const struct nest *nest)
 {
@@ -35,9 +28,35 @@ static struct ir_node *invariant_value(struct trip_values *values, struct ir_nod
     return ir_emit_with(values->b, node, args);
 }
 
-static struct ir_node *slot(struct ir_builder *b, struct ir_node *slots, uint32_t index)
+static struct ir_node *word_at(struct ir_builder *b, struct ir_node *words, uint32_t index)
 {
-    return ir_binary_const(b, IR_ADD, slots, 8 * (int64_t)index);
+    return ir_binary_const(b, IR_ADD, words, 8 * (int64_t)index);
+}
+
+struct ir_node *twin_load(struct ir_builder *b, enum ir_scalar type, struct ir_node *words,
+                          uint32_t index)
+{
+    struct ir_node *at = word_at(b, words, index);
+    return ir_convert(b, type, ir_load(b, type == IR_BOOL ? IR_U8 : type, at));
+}
+
+void twin_store(struct ir_builder *b, struct ir_node *words, uint32_t index, struct ir_node *value)
+{
+    struct ir_node *at = word_at(b, words, index);
+    ir_store(b, at, ir_to_slot(b, value));
+}
+
+struct ir_node *twin_call_math(struct ir_builder *b, struct ir_symbol *function,
+                               enum ir_scalar type, uint32_t arg_count, struct ir_node **args)
+{
+    struct ir_node *operands[4] = {ir_symbol_address(b, function)};
+    for (uint32_t i = 0; i < arg_count; i++)
+        operands[i + 1] = args[i];
+    return ir_emit(b, &(struct ir_node){.op = IR_CALL,
+                                        .type = type,
+                                        .effect = IR_EFFECT_NONE,
+                                        .arg_count = arg_count + 1,
+                                        .args = operands});
 }
 
 static void copy_ranged(struct twin *t, struct ir_node *loop)
@@ -45,12 +64,14 @@ static void copy_ranged(struct twin *t, struct ir_node *loop)
     struct ir_builder *b = t->rw.to;
     struct ir_node **starts = IR_TABLE(t->rw.from, struct ir_node *);
     IR_EACH (mu, loop)
-        if (mu->op == IR_MU && t->rw.live[mu->id])
+        if (mu->op == IR_MU && t->rw.live[mu->id] && trip_is_induction(mu, TRIP_PROVEN))
             starts[mu->id] = trip_value_at(&t->values, mu, t->first);
     ir_copy_loop_start(&t->rw, loop);
     IR_EACH (mu, loop)
         if (starts[mu->id])
             t->rw.map[mu->id] = ir_mu(b, starts[mu->id], mu->name);
+        else if (mu->op == IR_MU)
+            ir_rewrite_nodes(&t->rw, mu, mu->next);
     struct ir_node *iteration = ir_mu(b, t->first, NULL);
     t->stop = t->last ? ir_exit_if(b, ir_not(b, ir_binary(b, IR_LT, iteration, t->last))) : NULL;
     IR_EACH (node, loop)
@@ -60,14 +81,17 @@ static void copy_ranged(struct twin *t, struct ir_node *loop)
     ir_copy_loop_end(&t->rw, loop);
 }
 
-static bool twin_node(struct ir_rewriter *rw, struct ir_node *node)
+bool twin_node(struct ir_rewriter *rw, struct ir_node *node)
 {
     struct twin *t = (struct twin *)rw;
     struct ir_builder *b = rw->to;
     if (node->op == IR_INPUT) {
-        struct ir_node *at = slot(b, t->slots, (uint32_t)node->imm);
-        rw->map[node->id] =
-            ir_convert(b, node->type, ir_load(b, node->type == IR_BOOL ? IR_U8 : node->type, at));
+        rw->map[node->id] = twin_load(b, node->type, t->slots, (uint32_t)node->imm);
+    } else if (node->op == IR_MATH) {
+        struct ir_node *args[3];
+        for (uint32_t i = 0; i < node->arg_count; i++)
+            args[i] = ir_mapped(rw, node->args[i]);
+        rw->map[node->id] = twin_call_math(b, node->symbol, node->type, node->arg_count, args);
     } else if (node->op == IR_LOOP && node->depth == 1 && t->is_ranged) {
         copy_ranged(t, node);
     } else {
@@ -76,53 +100,111 @@ static bool twin_node(struct ir_rewriter *rw, struct ir_node *node)
     return true;
 }
 
-static void store_outputs(struct twin *t, const struct nest *nest)
+struct twin twin_new(const struct nest *nest, const struct ir_function *from, const char *name,
+                     ir_hook *hook)
 {
-    const ir_nodes *outputs = &t->rw.from->outputs;
-    for (uint32_t i = 0; i < outputs->count; i++)
-        ir_store(t->rw.to, slot(t->rw.to, t->slots, nest_first_output(nest) + i),
-                 ir_to_slot(t->rw.to, ir_mapped(&t->rw, outputs->items[i])));
+    struct ir_builder *b = ir_builder_new(from->arena, name, false);
+    struct twin t = {
+        .rw = ir_rewriter(from, b, hook), .values = {b, invariant_value}, .nest = nest};
+    t.slots = ir_new_input(b, IR_PTR, "slots");
+    t.first = ir_new_input(b, IR_I64, "first");
+    t.last = ir_new_input(b, IR_I64, "last");
+    return t;
+}
+
+struct ir_function *twin_finish(struct twin *t, struct ir_node *succeeded)
+{
+    struct ir_builder *b = t->rw.to;
+    b->pred = NULL;
+    struct ir_node *result = ir_convert(b, IR_I32, ir_truth(b, succeeded));
+    LIST_PUSH(b->function->arena, b->function->outputs, result);
+    return ir_clean(b->function, false);
+}
+
+/* After threads have run the earlier iterations, the reductions carry on from the result slots. */
+static bool resuming_node(struct ir_rewriter *rw, struct ir_node *node)
+{
+    struct twin *t = (struct twin *)rw;
+    struct ir_builder *b = rw->to;
+    const reductions *carried = &t->nest->sharing.carried;
+    struct ir_node **starts = t->carried_starts;
+    for (uint32_t k = 0; k < carried->count; k++) {
+        if (node == carried->items[k].mu->parent)
+            starts[k] = share_running_value(t, k);
+        if (node == carried->items[k].mu) {
+            rw->map[node->id] = ir_mu(b, starts[k], node->name);
+            return true;
+        }
+    }
+    return twin_node(rw, node);
 }
 
 /* GCC vectorises no loop with two exits. So an innermost loop runs up to `last` without its own
  * test, which the guard has vouched for, and only what is left of it with that. */
-static void run_stretch_alone(struct twin *t, const struct nest *nest, const struct ir_node *exit)
+static void run_stretch_alone(struct twin *t, const struct ir_node *exit)
 {
+    const struct nest *nest = t->nest;
     struct ir_builder *b = t->rw.to;
     const struct gpuloop_expr *trips = &nest->ranges.exprs->table.items[nest->record.trips];
     int64_t known;
     struct ir_node *count = expr_is_const(nest->ranges.exprs, nest->record.trips, &known)
                                 ? ir_const(b, IR_I64, known)
-                                : ir_load(b, IR_I64, slot(b, t->slots, trips->a));
-    struct ir_node *stops_short = ir_binary(b, IR_LT, t->last, count);
-    b->pred = stops_short;
+                                : twin_load(b, IR_I64, t->slots, trips->a);
+    struct ir_node *outer = b->pred, *stops_short = ir_binary(b, IR_LT, t->last, count);
+    b->pred = ir_both(b, outer, stops_short);
     t->dropped_exit = exit;
     ir_rewrite_nodes(&t->rw, t->rw.from->body->first, NULL);
-    b->pred = ir_not(b, stops_short);
+    b->pred = ir_both(b, outer, ir_not(b, stops_short));
     t->dropped_exit = NULL;
     t->last = NULL;
 }
 
+static void offer_helper(struct twin *t, size_t offset_bytes, struct ir_function *helper)
+{
+    struct ir_builder *b = t->rw.to;
+    nest_trace(t->nest->options, helper->name, helper);
+    twin_store(b, t->slots, (uint32_t)offset_bytes / 8,
+               ir_symbol_address(b, symbol_of_function(helper)));
+}
+
+static void offer_helpers(struct twin *t)
+{
+    struct ir_builder *b = t->rw.to;
+    const struct sharing *sharing = &t->nest->sharing;
+    struct ir_node *is_asked = ir_binary_const(b, IR_EQ, t->first, GPULOOP_ASK_HELPERS);
+    b->pred = is_asked;
+    if (sharing->inspector)
+        offer_helper(t, offsetof(struct gpuloop_helpers, inspect), sharing->inspector);
+    if (sharing->function) {
+        offer_helper(t, offsetof(struct gpuloop_helpers, part), share_part(t->nest));
+        offer_helper(t, offsetof(struct gpuloop_helpers, join), share_join(t->nest));
+    }
+    b->pred = ir_not(b, is_asked);
+}
+
 struct ir_function *nest_twin(const struct nest *nest)
 {
-    const struct ir_function *original = nest->original.function;
-    struct ir_builder *b = ir_builder_new(original->arena, "twin", false);
-    struct twin t = {.rw = ir_rewriter(original, b, twin_node),
-                     .values = {b, invariant_value},
-                     .is_ranged = nest->record.flags & GPULOOP_NEST_RANGED};
-    t.slots = ir_new_input(b, IR_PTR, "slots");
-    t.first = ir_new_input(b, IR_I64, "first");
-    t.last = ir_new_input(b, IR_I64, "last");
+    const struct sharing *sharing = &nest->sharing;
+    const struct ir_function *original =
+        sharing->function ? sharing->function : nest->original.function;
+    struct twin t = twin_new(nest, original, "twin", resuming_node);
+    struct ir_builder *b = t.rw.to;
     struct ir_node *loop = transform_top_loop(original);
     struct trip trip;
-    if (t.is_ranged && !ir_contains(loop, IR_LOOP) && !nest->may_stop_early &&
-        trip_match(loop, TRIP_TRUSTS_LOADS, &trip))
-        run_stretch_alone(&t, nest, trip.exit);
+    t.is_ranged = sharing->function || (nest->record.flags & GPULOOP_NEST_RANGED);
+    t.carried_starts = ARENA_NEW(original->arena, struct ir_node *, sharing->carried.count);
+    if (nest->record.flags & GPULOOP_NEST_HELPERS)
+        offer_helpers(&t);
+    if (sharing->function)
+        t.last = NULL;
+    else if (t.is_ranged && !ir_contains(loop, IR_LOOP) && !nest->may_stop_early &&
+             trip_match(loop, TRIP_TRUSTS_LOADS, &trip))
+        run_stretch_alone(&t, trip.exit);
     struct ir_node *whole = b->pred;
     ir_rewrite_nodes(&t.rw, original->body->first, NULL);
-    struct ir_node *finished = ir_truth(b, ir_both(b, whole, ir_not(b, ir_taken(b, t.stop))));
-    store_outputs(&t, nest);
-    b->pred = NULL;
-    LIST_PUSH(original->arena, b->function->outputs, ir_convert(b, IR_I32, finished));
-    return ir_clean(b->function, false);
+    struct ir_node *finished = ir_both(b, whole, ir_not(b, ir_taken(b, t.stop)));
+    for (uint32_t i = 0; i < original->outputs.count; i++)
+        twin_store(b, t.slots, nest_first_output(nest) + i,
+                   ir_mapped(&t.rw, original->outputs.items[i]));
+    return twin_finish(&t, finished);
 }

@@ -51,6 +51,7 @@ ir_symbol *unit::symbol_for(tree object, float_rules rules)
     known->handle = trees.add(object);
     known->name =
         DECL_P(object) && DECL_NAME(object) ? IDENTIFIER_POINTER(DECL_NAME(object)) : "text";
+    known->is_thread_local = VAR_P(object) && DECL_THREAD_LOCAL_P(object);
     if (TREE_CODE(object) == FUNCTION_DECL) {
         known->lift = lift_callee;
         if (!strcmp(known->name, "__errno_location"))

@@ -91,6 +91,7 @@ enum {
     IR_NEVER_TRAPS = 1,
     IR_LAST_ONLY = 1,    /* only a nest's last iteration makes this store */
     IR_ZERO_TEST = 1,    /* in a FAULT's `part`: it is fmin's or fmax's, for opposite zeros */
+    IR_HOST_SAFE = 2,    /* likewise: the host touches there only what the analysis has seen */
     IR_GRID = 1,         /* in a LOOP's `imm`: its iterations are work-items */
     IR_OUTERMOST = 2,    /* likewise: it was the nest's outermost loop, before any interchange */
     IR_MAX_NODES = 40000 /* passes that multiply code stop at this size */
@@ -121,6 +122,7 @@ struct ir_symbol {
     uint64_t size_bytes; /* 0 if unknown */
     const unsigned char *bytes;
     bool is_optional; /* its address is null if the program lacks it */
+    bool is_thread_local;
     const struct math_function *math;
     struct ir_function *function; /* a callee's body, once `lift` has run; null if it has none */
     void (*lift)(struct ir_symbol *symbol);

@@ -16,7 +16,9 @@ struct lowering {
 
 static void trap_if(struct ir_builder *b, struct ir_node *condition)
 {
-    ir_fault_if(b, condition, GPULOOP_FAULT_TRAP);
+    struct ir_node *fault = ir_fault_if(b, condition, GPULOOP_FAULT_TRAP);
+    if (fault)
+        fault->part = IR_HOST_SAFE;
 }
 
 static struct ir_node *lower_division(struct ir_builder *b, enum ir_op op, struct ir_node *x,
@@ -152,7 +154,7 @@ static struct ir_node *lower_call(struct lowering *s, struct ir_node *call)
     if (!is_deep_recursion && (math || is_used(&s->rw, call) || !may_be_skipped(s->rw.to)) &&
         !s->obstacle)
         s->obstacle = obstacle_of_call(s->rw.from->arena, call);
-    trap_if(s->rw.to, NULL);
+    ir_fault_if(s->rw.to, NULL, GPULOOP_FAULT_TRAP);
     return ir_undef(s->rw.to, call->type);
 }
 

@@ -50,6 +50,18 @@ static void human_device_work(FILE *out, const struct log_record *record)
         fprintf(out, "%s%" PRIu32, k ? ", " : "; parallel lines ", record->parallel_lines[k]);
 }
 
+static void human_threads(FILE *out, const struct log_record *record)
+{
+    const struct totals *totals = &record->totals;
+    fprintf(out, "\n    on %" PRIu32 " threads", totals->threads);
+    for (size_t k = 0; k < record->threaded_line_count; k++)
+        fprintf(out, "%s%" PRIu32, k ? ", " : ", lines ", record->threaded_lines[k]);
+    if (!record->on_device && totals->predicted.threads_s > 0)
+        human_seconds(out, "; predicted ", totals->predicted.threads_s);
+    if (!record->on_device)
+        human_seconds(out, "; measured ", totals->measured_s);
+}
+
 static void human_begin(FILE *out, int32_t rank, const char *file, uint32_t line,
                         const char *function)
 {
@@ -85,6 +97,8 @@ static void human_record(FILE *out, const struct log_record *record, int32_t ran
     }
     if (record->totals.kernels)
         human_device_work(out, record);
+    if (record->totals.threads)
+        human_threads(out, record);
     if (*record->detail) {
         fputs("\n    ", out);
         form_text(out, record->detail, false);

@@ -26,6 +26,14 @@ static void json_seconds(FILE *out, const char *key, double seconds)
     fprintf(out, ",\"%s\":%" PRIu64 ".%09" PRIu64, key, ns / 1000000000, ns % 1000000000);
 }
 
+static void json_lines(FILE *out, const char *key, const uint32_t *lines, size_t count)
+{
+    fprintf(out, ",\"%s\":[", key);
+    for (size_t k = 0; k < count; k++)
+        fprintf(out, "%s%" PRIu32, k ? "," : "", lines[k]);
+    fputc(']', out);
+}
+
 static void json_totals(FILE *out, const struct totals *totals)
 {
     json_count(out, "kernels", totals->kernels);
@@ -95,10 +103,12 @@ static void json_record(FILE *out, const struct log_record *record, int32_t rank
     json_text(out, "reason", record->reason);
     json_count(out, "calls", record->calls);
     json_count(out, "iterations", record->totals.iterations);
-    fputs(",\"parallel_lines\":[", out);
-    for (size_t k = 0; k < record->parallel_line_count; k++)
-        fprintf(out, "%s%" PRIu32, k ? "," : "", record->parallel_lines[k]);
-    fputc(']', out);
+    json_lines(out, "parallel_lines", record->parallel_lines, record->parallel_line_count);
+    if (record->totals.threads) {
+        json_count(out, "threads", record->totals.threads);
+        json_lines(out, "threaded_lines", record->threaded_lines, record->threaded_line_count);
+        json_seconds(out, "predicted_threads_s", record->totals.predicted.threads_s);
+    }
     json_text(out, "device", record->device);
     json_totals(out, &record->totals);
     for (size_t k = 0; k < record->array_count; k++) {

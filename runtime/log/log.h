@@ -13,6 +13,7 @@ struct meter {
 
 struct totals {
     uint64_t iterations, kernels;
+    uint32_t threads; /* the most of the host's that shared a nest; 0 if none was shared */
     struct meter bus;
     struct policy_times predicted;
     double measured_s, init_s, compute_s;
@@ -30,8 +31,8 @@ struct log_record {
     const char *reason, *device, *detail; /* the last two may be "" */
     uint64_t calls;
     struct totals totals;
-    const uint32_t *parallel_lines;
-    size_t parallel_line_count;
+    const uint32_t *parallel_lines, *threaded_lines;
+    size_t parallel_line_count, threaded_line_count;
     const struct log_array *arrays;
     size_t array_count;
     double first_s, last_s;              /* by clock_s */

@@ -24,6 +24,8 @@ static void add_totals(struct totals *sum, const struct totals *part)
 {
     sum->iterations = saturating_sum(sum->iterations, part->iterations);
     sum->kernels += part->kernels;
+    sum->threads = part->threads > sum->threads ? part->threads : sum->threads;
+    sum->predicted.threads_s += part->predicted.threads_s;
     sum->bus.bytes_to_device += part->bus.bytes_to_device;
     sum->bus.bytes_from_device += part->bus.bytes_from_device;
     sum->bus.copy_s += part->bus.copy_s;
@@ -80,10 +82,11 @@ static int compare_lines(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* The sorted lines of the nests whose device work was kept. The caller frees them. */
-static uint32_t *kept_lines(const struct gpuloop_site_state *site, size_t *count)
+/* The sorted lines of the nests whose device work was kept, or else of those that threads have
+ * shared. The caller frees them. */
+static uint32_t *kept_lines(const struct gpuloop_site_state *site, bool on_device, size_t *count)
 {
-    size_t most = 1;
+    size_t most = site->nest_count + 1;
     for (uint32_t k = 0; k < site->nest_count; k++)
         most += site->nests[k].parallel_line_count;
     uint32_t *lines = calloc(most, sizeof *lines);
@@ -92,7 +95,9 @@ static uint32_t *kept_lines(const struct gpuloop_site_state *site, size_t *count
     size_t found = 0;
     for (uint32_t k = 0; k < site->nest_count; k++) {
         const struct site_nest *nest = &site->nests[k];
-        if (!atomic_load(&nest->kept))
+        if (!on_device && atomic_load(&nest->shared))
+            lines[found++] = nest->line;
+        if (!on_device || !atomic_load(&nest->kept))
             continue;
         memcpy(lines + found, nest->parallel_lines, nest->parallel_line_count * sizeof *lines);
         found += nest->parallel_line_count;
@@ -136,13 +141,17 @@ static void write_tally(struct gpuloop_site_state *site, struct tally *tally,
                                 .first_s = tally->first_s,
                                 .last_s = tally->last_s,
                                 .totals = tally->totals};
-    uint32_t *lines = tally->on_device ? kept_lines(site, &record.parallel_line_count) : NULL;
+    uint32_t *lines = tally->on_device ? kept_lines(site, true, &record.parallel_line_count) : NULL;
+    uint32_t *threaded =
+        tally->totals.threads ? kept_lines(site, false, &record.threaded_line_count) : NULL;
     struct log_array *arrays =
         tally->totals.kernels ? take_traffic(site, &record.array_count) : NULL;
     record.parallel_lines = lines;
+    record.threaded_lines = threaded;
     record.arrays = arrays;
     log_write(&record);
     free(lines);
+    free(threaded);
     free(arrays);
 
     tally->written_calls += tally->calls;
@@ -158,12 +167,15 @@ static void write_tally(struct gpuloop_site_state *site, struct tally *tally,
 static struct tally *find_tally(struct gpuloop_site_state *site, const struct tally_entry *entry)
 {
     struct tally **link = &site->tallies;
+    bool on_threads = !entry->on_device && entry->totals->threads;
     for (; *link; link = &(*link)->next)
-        if ((*link)->on_device == entry->on_device && strcmp((*link)->reason, entry->reason) == 0)
+        if ((*link)->on_device == entry->on_device && (*link)->on_threads == on_threads &&
+            strcmp((*link)->reason, entry->reason) == 0)
             return *link;
     struct tally *tally = calloc(1, sizeof *tally);
     if (tally) {
         tally->on_device = entry->on_device;
+        tally->on_threads = on_threads;
         tally->reason = entry->reason;
         tally->interval_s = first_interval_s;
         *link = tally;
@@ -192,7 +204,7 @@ static void add_entry(struct gpuloop_site_state *site, struct tally *tally,
     if (!device_name[0] && entry->device[0])
         snprintf(device_name, sizeof device_name, "%s", entry->device);
 
-    if (!entry->on_device && entry->work < entry->threshold) {
+    if (!entry->on_device && !tally->on_threads && entry->work < entry->threshold) {
         atomic_store(&site->quiet, tally);
         atomic_store(&site->quiet_below, entry->threshold);
     } else if (entry->threshold < atomic_load(&site->quiet_below)) {
@@ -240,6 +252,7 @@ void tally_forget(void)
             *tally = (struct tally){.next = tally->next,
                                     .reason = tally->reason,
                                     .on_device = tally->on_device,
+                                    .on_threads = tally->on_threads,
                                     .interval_s = first_interval_s};
     }
 }

@@ -19,7 +19,7 @@ struct tally {
 
     struct tally *next;
     const char *reason;
-    bool on_device, unwritten;
+    bool on_device, on_threads, unwritten;
     uint64_t calls, due_calls, written_calls;
     double due_s, interval_s;
     double first_s, last_s; /* when the first of the calls began, and the last one ended */

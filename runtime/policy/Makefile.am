@@ -9,6 +9,8 @@ libpolicy_la_SOURCES = \
 	hardware.c hardware.h \
 	history.c history.h \
 	launch.c \
+	question.h \
 	run.c \
-	site.c site.h
+	site.c site.h \
+	threads.c threads.h
 libpolicy_la_LIBADD = $(top_builddir)/cost-model/libcost.la

@@ -1,13 +1,10 @@
 /* What each finished launch teaches the site and the run. */
 #include "cost-model/model.h"
 #include "runtime/descriptor.h"
-#include "runtime/policy/site.h"
+#include "runtime/policy/threads.h"
 
 /* Shorter times than this are mostly the clock's. */
 static const double least_sample_s = 2e-6;
-
-/* What one short launch can add to a correction. */
-static const double most_growth = 1.25;
 
 /* The correction is this launch's slices so far, with earlier launches weighing half a launch. */
 static void learn_host(struct policy_run *run, const struct policy_decision *decision, double share,
@@ -17,7 +14,7 @@ static void learn_host(struct policy_run *run, const struct policy_decision *dec
     double modelled_s = decision->modelled_host_s * share;
     double before = known->host.scale;
     bool was_known = known->host.known;
-    if (decision->done == 0) {
+    if (run->slices_modelled_s <= 0) {
         run->prior_s = known->host.known ? decision->modelled_host_s / 2 : 0;
         run->prior_scale = before;
         known->host_samples++;
@@ -34,16 +31,20 @@ static void learn_host(struct policy_run *run, const struct policy_decision *dec
     /* An interruption only ever adds time, and can add far more than a short launch takes. */
     if (was_known && !known->guessed && decision->done == 0 && share == 1 &&
         host_s < SITE_INTERRUPTION_S)
-        known->host = site_correction(cost_min(run->slices_s / modelled_s, most_growth * before));
+        known->host =
+            site_correction(cost_min(run->slices_s / modelled_s, SITE_MOST_GROWTH * before));
     run->hopeful |= known->host.scale > SITE_MARGIN * before;
     site_observe(run->site, cost_max(0, host_s - modelled_s));
 }
 
 static void ran_on_host(struct policy_run *run, const struct policy_decision *decision,
-                        double share, double host_s)
+                        double share, const struct policy_shared *ran)
 {
     struct site_nest *known = &run->site->nests[decision->nest];
-    double expected_s = decision->modelled_host_s * known->host.scale * share;
+    double host_s = ran->host_s;
+    double expected_s =
+        share * (decision->threads > 1 ? decision->times.threads_s
+                                       : decision->modelled_host_s * known->host.scale);
     /* A gain is worth only as much as the time that the host really took. */
     double real = share * (host_s > 0 && host_s < expected_s ? host_s / expected_s : 1);
     if (host_s <= 0 && descriptor_nests(run->region)[decision->nest].flags & GPULOOP_NEST_SEARCH)
@@ -55,10 +56,16 @@ static void ran_on_host(struct policy_run *run, const struct policy_decision *de
     if (decision->modelled_fetch_s > 0)
         run->regret_s = 0;
     run->stalls += decision->stalled;
+    if (decision->threads > 1) {
+        run->slices_s = run->slices_modelled_s = 0;
+        threads_learn(run, decision, share, ran);
+        return;
+    }
     if (host_s > 0)
         learn_host(run, decision, share, host_s);
     else
         known->untimed_calls++;
+    threads_forgo(run, decision, share, host_s);
 }
 
 static void ran_on_device(struct policy_run *run, const struct policy_decision *decision)
@@ -79,6 +86,12 @@ static void ran_on_device(struct policy_run *run, const struct policy_decision *
 
 void policy_ran(struct policy_run *run, const struct policy_decision *decision, double host_s)
 {
+    policy_ran_shared(run, decision, &(struct policy_shared){.host_s = host_s});
+}
+
+void policy_ran_shared(struct policy_run *run, const struct policy_decision *decision,
+                       const struct policy_shared *shared)
+{
     if (decision->action == POLICY_WAIT)
         return;
     double share = 1;
@@ -87,7 +100,8 @@ void policy_ran(struct policy_run *run, const struct policy_decision *decision, 
     if (decision->action == POLICY_SLICE) {
         double trips = (double)(decision->slice_end - decision->done);
         share = trips / (double)(decision->trips - decision->done);
-        double growth = host_s > SITE_SLICE_S / 2 ? SITE_SLICE_S / host_s : 2;
+        double slice_s = decision->threads > 1 ? SITE_SHARED_SLICE_S : SITE_SLICE_S;
+        double growth = shared->host_s > slice_s / 2 ? slice_s / shared->host_s : 2;
         run->slice_trips = (int64_t)cost_min(cost_max(trips * growth, 1), 1e18);
     } else {
         run->work_done += decision->work;
@@ -99,7 +113,7 @@ void policy_ran(struct policy_run *run, const struct policy_decision *decision, 
     if (decision->action == POLICY_DEVICE)
         ran_on_device(run, decision);
     else
-        ran_on_host(run, decision, share, host_s);
+        ran_on_host(run, decision, share, shared);
     run->site->nests[decision->nest].tally.stalls_seen = run->stalls;
     pthread_mutex_unlock(&policy_lock);
 }

@@ -14,7 +14,7 @@
 pthread_mutex_t policy_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct machine_profile found;
-static struct hardware hardware;
+static struct hardware hardware = {.threads = 1};
 static unsigned cores; /* 0 until the profile has been read */
 static char device_problem[MACHINE_PROBLEM_BYTES];
 static _Atomic uint64_t least_work = GPULOOP_WORK_FLOOR;
@@ -115,7 +115,10 @@ static void set_device(struct profile_device device)
     /* Loops of divisions and library calls are several times dearer than the typical mix. */
     const double dear_mix = 4;
     hardware.device = device;
-    double work = device.launch_s / (dear_mix * cost_typical_op_s(hardware.host.op_s));
+    double launch_s = hardware.threads > 1
+                          ? cost_min(device.launch_s, 2 * hardware.host.fork_join_s)
+                          : device.launch_s;
+    double work = launch_s / (dear_mix * cost_typical_op_s(hardware.host.op_s));
     least_work = (uint64_t)cost_min(cost_max(work, GPULOOP_WORK_FLOOR), 1e18);
 }
 
@@ -139,6 +142,13 @@ const struct hardware *hardware_get(void)
 uint64_t hardware_least_work(void)
 {
     return atomic_load_explicit(&least_work, memory_order_relaxed);
+}
+
+void policy_use_threads(unsigned threads)
+{
+    pthread_mutex_lock(&policy_lock);
+    hardware.threads = threads;
+    pthread_mutex_unlock(&policy_lock);
 }
 
 void policy_use_device(const struct policy_device *device)

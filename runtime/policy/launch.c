@@ -1,11 +1,13 @@
 /* Decisions about one launch of a nest: the model's times, corrected by measurements, are weighed
  * against what moving the data and getting the device ready would cost. */
-#include "cost-model/model.h"
 #include "runtime/expr.h"
-#include "runtime/policy/site.h"
+#include "runtime/policy/threads.h"
 
 /* The cost of a guessed nest may change along the way. */
 enum { LEAST_SLICES = 32 };
+
+/* With fewer iterations for each, threads would be idle for much of a slice. */
+enum { LEAST_THREAD_TRIPS = 8 };
 
 /* An untimed original may be this much slower than modelled, so closer calls are timed. */
 static const double doubt = 2;
@@ -29,22 +31,6 @@ enum { PASSES = 63 };
 /* Writing fresh memory takes page faults, which a download would take as well. */
 static const double first_touch_bytes_per_s = 0.5e9;
 
-/* A launch under consideration. Times are for the iterations that are still to run. */
-struct question {
-    const struct policy_launch *launch;
-    const struct gpuloop_nest *nest;
-    struct site_nest *known;
-    bool can_decline, can_slice;
-    double host_s;       /* the best that the host can do from here */
-    double host_issue_s; /* the part of that which is not a memory bound */
-    double copy_s;       /* as charged against a single launch */
-};
-
-static double longer_s(struct cost_bounds bounds)
-{
-    return cost_max(bounds.issue_s, bounds.memory_s);
-}
-
 static bool is_threaded(const struct policy_run *run)
 {
     return run->region->flags & GPULOOP_REGION_THREADED && hardware_get()->omp_threads > 1;
@@ -56,6 +42,8 @@ static struct question pose(const struct policy_run *run, const struct policy_la
         .launch = launch,
         .nest = &descriptor_nests(run->region)[launch->nest],
         .known = &run->site->nests[launch->nest],
+        .features = {run->region, &descriptor_nests(run->region)[launch->nest], launch->values,
+                     launch->footprint_bytes},
         .can_decline = run->region->flags & GPULOOP_REGION_SOLE && launch->done == 0,
         .can_slice = launch->can_slice,
     };
@@ -67,9 +55,9 @@ static struct policy_decision estimate(const struct policy_run *run, struct ques
     const struct profile_device *device = &hardware->device;
     const struct policy_launch *launch = question->launch;
     struct policy_site *site = run->site;
-    struct cost_features features = {run->region, question->nest, launch->values,
-                                     launch->footprint_bytes};
+    const struct cost_features *features = &question->features;
     struct policy_decision decision = {
+        .threads = 1,
         .nest = launch->nest,
         .done = launch->done,
         .trips = (int64_t)expr_amount(launch->values[question->nest->trips]),
@@ -78,20 +66,21 @@ static struct policy_decision estimate(const struct policy_run *run, struct ques
     double share = launch->done > 0 && decision.trips > 0
                        ? cost_max(0, 1 - (double)launch->done / (double)decision.trips)
                        : 1;
+    question->share = share;
 
-    struct cost_bounds twin = cost_host(&hardware->host, &features, 1);
+    struct cost_bounds twin = cost_host(&hardware->host, features, 1);
     struct cost_bounds original =
-        is_threaded(run) ? cost_host(&hardware->host, &features, hardware->omp_threads) : twin;
-    site_observe(site, launch->done == 0 ? longer_s(original) : 0);
+        is_threaded(run) ? cost_host(&hardware->host, features, hardware->omp_threads) : twin;
+    site_observe(site, launch->done == 0 ? cost_longer_s(original) : 0);
     site_match_device(site);
     double host_scale = question->known->host.scale * share;
-    decision.modelled_host_s = longer_s(twin) * share;
-    decision.times.original_s = longer_s(original) * host_scale;
-    question->host_s = longer_s(question->can_decline ? original : twin) * host_scale;
+    decision.modelled_host_s = cost_longer_s(twin) * share;
+    decision.times.original_s = cost_longer_s(original) * host_scale;
+    question->host_s = cost_longer_s(question->can_decline ? original : twin) * host_scale;
     question->host_issue_s = (question->can_decline ? original : twin).issue_s * host_scale;
 
     /* More iterations than were guessed mean more on the device too. */
-    struct cost_kernels kernels = cost_device(device, &hardware->host, &features);
+    struct cost_kernels kernels = cost_device(device, &hardware->host, features);
     decision.modelled_compute_s =
         kernels.run_s * (question->known->guessed ? host_scale : share) + kernels.launch_s;
     decision.times.compute_s = decision.modelled_compute_s * site->compute.scale;
@@ -174,11 +163,14 @@ static bool in_doubt(const struct policy_run *run, const struct question *questi
     const struct site_nest *known = question->known;
     if (is_threaded(run))
         return false;
-    if (known->host_samples + known->host.known > TRUSTED_SAMPLES &&
+    if (question->threads_are_close && question->host_s > brief_launch_s)
+        return true;
+    if (known->host_samples + known->thread_samples + known->host.known > TRUSTED_SAMPLES &&
         known->untimed_calls < RETIME_CALLS)
         return false;
-    return known->guessed || question->host_issue_s * doubt >
-                                 SITE_MARGIN * (decision->times.compute_s + question->copy_s);
+    return known->guessed || question->threads_are_close ||
+           question->host_issue_s * doubt >
+               SITE_MARGIN * (decision->times.compute_s + question->copy_s);
 }
 
 static void run_on_host(const struct policy_run *run, const struct question *question,
@@ -186,7 +178,8 @@ static void run_on_host(const struct policy_run *run, const struct question *que
 {
     int64_t left = decision->trips - decision->done;
     if (!sliced || left < 2) {
-        bool declines = question->can_decline && !in_doubt(run, question, decision);
+        bool declines =
+            question->can_decline && decision->threads < 2 && !in_doubt(run, question, decision);
         decision->action = declines ? POLICY_ORIGINAL : POLICY_TWIN;
         return;
     }
@@ -195,6 +188,9 @@ static void run_on_host(const struct policy_run *run, const struct question *que
                        : (double)left * SITE_SLICE_S / cost_max(question->host_s, SITE_SLICE_S);
     if (question->known->guessed)
         trips = cost_min(trips, (double)decision->trips / LEAST_SLICES);
+    if (decision->threads > 1)
+        trips = cost_max(LEAST_THREAD_TRIPS, (double)((int64_t)trips / decision->threads)) *
+                decision->threads;
     decision->action = trips < (double)left ? POLICY_SLICE : POLICY_TWIN;
     decision->slice_end = decision->action == POLICY_TWIN
                               ? decision->trips
@@ -223,6 +219,8 @@ static void await_device(struct policy_run *run, const struct question *question
     double sure_host_s = question->host_s / (trusted ? 1 : guess_margin);
     double wait_s = wait_margin * decision->times.init_s;
     double trip_s = question->host_s / cost_max(1, (double)(decision->trips - decision->done));
+    if (decision->threads > 1)
+        trip_s *= LEAST_THREAD_TRIPS * decision->threads;
     bool sliced = slices_help(run, question);
     if (sure_host_s > wait_s + device_s && !(sliced && trip_s < wait_s / 4)) {
         run->committed = true;
@@ -244,10 +242,22 @@ static bool must_probe(const struct policy_run *run, const struct question *ques
                run->slices_s < search_patience * (times.copy_s + times.compute_s);
     /* The host is not timed while the device runs, so one bad sample could keep it there. */
     const struct site_nest *known = question->known;
-    if (!known->guessed && known->host.scale > doubt && known->host_samples == 1 &&
-        question->host_s < SITE_INTERRUPTION_S && decision->done == 0)
+    if (!known->guessed && decision->threads < 2 && known->host.scale > doubt &&
+        known->host_samples == 1 && question->host_s < SITE_INTERRUPTION_S && decision->done == 0)
         return true;
     return known->guessed && !known->host.known && slices_help(run, question);
+}
+
+static void keep_on_host(const struct policy_run *run, const struct question *question,
+                         struct policy_decision *decision)
+{
+    const struct site_nest *known = question->known;
+    bool doubted = in_doubt(run, question, decision);
+    bool watch = doubted || (known->guessed && decision->done > 0);
+    run_on_host(run, question, decision, watch && slices_help(run, question));
+    if (!doubted && !known->guessed && !run->committed && decision->step_gain_s <= 0 &&
+        decision->threads_gain_s <= 0 && question->host_s < brief_launch_s)
+        decision->passes = PASSES;
 }
 
 static void choose(struct policy_run *run, const struct question *question,
@@ -257,16 +267,11 @@ static void choose(struct policy_run *run, const struct question *question,
     bool ready = question->launch->readiness == POLICY_READY;
     bool searches = question->nest->flags & GPULOOP_NEST_SEARCH;
     double net_s = weigh(run, question, decision, true);
-    bool doubted = in_doubt(run, question, decision);
     run->hopeful |= net_s > 0 || (decision->step_gain_s > 0 && !end_is_known(run));
 
     if (net_s <= 0) {
         decision->reason = question->host_s < hardware_get()->device.launch_s ? "small" : "slower";
-        bool watch = doubted || (known->guessed && decision->done > 0);
-        run_on_host(run, question, decision, watch && slices_help(run, question));
-        if (!doubted && !known->guessed && !run->committed && decision->step_gain_s < 0 &&
-            question->host_s < brief_launch_s)
-            decision->passes = PASSES;
+        keep_on_host(run, question, decision);
     } else if (must_probe(run, question, decision)) {
         decision->reason = "probing";
         run->committed |= site_worth_preparing(run->site, question->launch->readiness, 0);
@@ -311,12 +316,21 @@ struct policy_decision policy_decide(struct policy_run *run, const struct policy
     if (tally->run_serial != run->serial)
         *tally = (struct nest_tally){.run_serial = run->serial, .stalls_seen = run->stalls};
 
-    if (readiness == POLICY_NO_DEVICE || question.nest->kernels.count == 0) {
-        decision.action = question.can_decline ? POLICY_ORIGINAL : POLICY_TWIN;
-        decision.reason = readiness == POLICY_NO_DEVICE ? "no-device" : "slower";
-    } else if (run->wasted && site_sits_out(run->site, question.host_s)) {
-        decision.action = question.can_decline ? POLICY_ORIGINAL : POLICY_TWIN;
-        decision.reason = run->site->setback;
+    if (!(question.can_decline && is_threaded(run)))
+        threads_weigh(run, &question, &decision);
+
+    bool has_device = readiness != POLICY_NO_DEVICE && !hardware_get()->no_device;
+    if (!has_device || question.nest->kernels.count == 0 || run->benched ||
+        (run->wasted && site_sits_out(run->site, question.host_s))) {
+        decision.reason = !has_device                         ? "no-device"
+                          : question.nest->kernels.count == 0 ? "slower"
+                                                              : run->site->setback;
+        if (decision.times.threads_s <= 0)
+            decision.action = question.can_decline ? POLICY_ORIGINAL : POLICY_TWIN;
+        else if (decision.threads > 1)
+            decision.action = POLICY_TWIN;
+        else
+            keep_on_host(run, &question, &decision);
     } else {
         choose(run, &question, &decision);
         decision.prepare =

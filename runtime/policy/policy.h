@@ -1,4 +1,5 @@
-/* Decides, at run time, whether the original or the device runs a region and each of its nests.
+/* Decides, at run time, whether the original, the host's threads or the device runs a region and
+ * each of its nests.
  *
  * The policy only advises: the caller says how things stand, does what the answer asks, and
  * reports what happened. It never starts a device, runs a twin or reads a clock.
@@ -58,6 +59,9 @@ enum policy_readiness {
 
 /* ---- Sites and runs. ---- */
 
+/* The most threads that will be offered for a launch; 1 until this call. */
+void policy_use_threads(unsigned threads);
+
 /* What has been learnt about one region. Null if memory is short. It keeps no pointer to `region`.
  */
 struct policy_site *policy_site_new(const struct gpuloop_region *region);
@@ -68,6 +72,7 @@ void policy_save(void);
 /* Seconds. The device's total is init_s + copy_s + compute_s. */
 struct policy_times {
     double original_s, init_s, copy_s, compute_s;
+    double threads_s; /* 0 if threads cannot run it */
 };
 
 /* One entry into a region. The fields are the policy's own. */
@@ -89,6 +94,7 @@ struct policy_run {
     bool hopeful;   /* the device might gain, so the site should keep asking */
     bool committed; /* it is worth starting and building for */
     bool wasted;
+    bool benched; /* the site is sitting out, and was entered only for the threads' sake */
 };
 
 struct policy_entry {
@@ -126,6 +132,7 @@ struct policy_launch {
     /* The caller can run the twin on a leading slice, and the device or the twin on the rest. */
     bool can_slice;
     enum policy_readiness readiness;
+    unsigned threads; /* that could share what is left; under 2 if they cannot */
     /* For the whole nest, whatever `done` is: */
     uint64_t footprint_bytes; /* all that it touches */
     uint64_t upload_bytes;    /* what the device lacks */
@@ -148,6 +155,7 @@ struct policy_decision {
     /* First take the next step in the background: start a COLD device, or build an UNBUILT nest. */
     bool prepare;
     int64_t slice_end;
+    unsigned threads;          /* for POLICY_TWIN and POLICY_SLICE: how many are to share it */
     const char *reason;        /* faster, slower, small, starting, probing or no-device */
     struct policy_times times; /* for [done, trips) */
     /* This many more launches of the nest, with no more work, belong on the host without asking. */
@@ -158,6 +166,7 @@ struct policy_decision {
     double work;                     /* of the whole nest */
     double modelled_host_s, touch_s; /* for [done, trips), like the rest */
     double modelled_copy_s, modelled_compute_s, modelled_fetch_s;
+    double modelled_threads_s, threads_gain_s;
     double step_gain_s, gain_s; /* without copies; with its share of them */
     bool uploads, stalled;
 };
@@ -171,6 +180,16 @@ struct policy_decision policy_predict(const struct policy_run *run,
 /* Reports that the decision was carried out. `host_s` is the twin's time, without any fetch; pass
  * 0 for POLICY_ORIGINAL and POLICY_DEVICE, and for a SEARCH that ended early. */
 void policy_ran(struct policy_run *run, const struct policy_decision *decision, double host_s);
+
+struct policy_shared {
+    double host_s;
+    double waited_s; /* the part of it that the caller spent idle, waiting for other threads */
+    bool was_asleep; /* they had to be woken or started */
+};
+
+/* Reports instead that more than one thread carried it out. */
+void policy_ran_shared(struct policy_run *run, const struct policy_decision *decision,
+                       const struct policy_shared *shared);
 
 /* Reports a failed guard, a fault or a device error, which cost `wasted_s` (0 if unknown). The site
  * then sits out exponentially more work, giving `reason`, which must outlive the site. */

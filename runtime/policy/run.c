@@ -103,6 +103,14 @@ static const char *threaded_refusal(struct policy_run *run, enum policy_readines
     return "starting";
 }
 
+/* OpenMP's own threads serve a region that has no device. */
+static bool can_share(const struct policy_run *run)
+{
+    const struct hardware *hardware = hardware_get();
+    return run->site->shareable && hardware->threads > 1 &&
+           !(run->region->flags & GPULOOP_REGION_THREADED && hardware->omp_threads > 1);
+}
+
 static const char *refusal(struct policy_run *run, enum policy_readiness device,
                            struct policy_entry *entry)
 {
@@ -113,7 +121,8 @@ static const char *refusal(struct policy_run *run, enum policy_readiness device,
     }
     if (is_futile(run) && ++site->futile_entries % SECOND_LOOK_ENTRIES != 0)
         return "slower";
-    if (site_sits_out(site, entry->times.original_s))
+    run->benched = site_sits_out(site, entry->times.original_s);
+    if (run->benched && !(site->device_at_fault && can_share(run)))
         return site->setback;
     if (run->region->flags & GPULOOP_REGION_THREADED && !is_sole(run) &&
         hardware_get()->omp_threads > 1)
@@ -128,7 +137,7 @@ struct policy_entry policy_begin(struct policy_run *run, struct policy_site *sit
     pthread_mutex_lock(&policy_lock);
     open_run(run, site, region, work, launches);
     struct policy_entry entry = {.times = rough_times(run, device)};
-    if (device == POLICY_NO_DEVICE || hardware_get()->no_device) {
+    if ((device == POLICY_NO_DEVICE || hardware_get()->no_device) && !can_share(run)) {
         entry.reason = "no-device";
         entry.threshold = UINT64_MAX;
     } else {
@@ -157,6 +166,7 @@ void policy_setback(struct policy_run *run, const char *reason, double wasted_s)
     run->wasted = true;
     pthread_mutex_lock(&policy_lock);
     site_back_off(run->site, reason, wasted_s);
+    run->site->device_at_fault = true;
     pthread_mutex_unlock(&policy_lock);
 }
 
@@ -194,10 +204,11 @@ static void review(const struct policy_run *run)
     struct policy_site *site = run->site;
     if (run->wasted)
         return;
-    if (run->setback && (is_sole(run) || !run->hopeful)) {
+    if (run->setback && !run->benched && (is_sole(run) || !run->hopeful)) {
         /* The next entry may have other pointers, so this says nothing about sizes. */
         double device_s = run->modelled_copy_s + run->modelled_compute_s;
         site_back_off(site, run->setback, look_s * (double)run->launches + device_s);
+        site->device_at_fault = run->hopeful;
     } else if (run->hopeful) {
         if (is_futile(run))
             site->futile_work = 0;

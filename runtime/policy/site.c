@@ -27,7 +27,8 @@ struct policy_site *policy_site_new(const struct gpuloop_region *region)
     site->copy.scale = site->compute.scale = 1;
     site->nest_count = region->nests.count;
     for (uint32_t k = 0; k < site->nest_count; k++) {
-        site->nests[k].host.scale = 1;
+        site->nests[k].host.scale = site->nests[k].threads.scale = 1;
+        site->shareable |= (descriptor_nests(region)[k].flags & GPULOOP_NEST_SHAREABLE) != 0;
         site->nests[k].guessed = cost_is_guessed(region, &descriptor_nests(region)[k]);
     }
     pthread_mutex_lock(&policy_lock);

@@ -10,9 +10,14 @@
 
 /* A slice is long enough to time and to hide a decision, and short beside any start-up. */
 #define SITE_SLICE_S 4e-3
+/* Threads wait for each other at its end, so theirs is longer. */
+#define SITE_SHARED_SLICE_S 12e-3
 
 /* The system may take a core away for this long. */
 #define SITE_INTERRUPTION_S 0.02
+
+/* What one launch shorter than that can add to a correction. */
+#define SITE_MOST_GROWTH 1.25
 
 /* Measured time over modelled time. */
 struct correction {
@@ -29,9 +34,11 @@ struct nest_tally {
 };
 
 struct site_nest {
-    struct correction host;
+    struct correction host, threads;
+    double threads_work; /* of the launch that the latter was last measured on */
     bool guessed;
     uint32_t host_samples, untimed_calls; /* in this process */
+    uint32_t thread_samples, shared_in_a_row, sleepy_launches;
     struct nest_tally tally;
 };
 
@@ -46,11 +53,13 @@ struct policy_site {
     uint64_t device_key; /* of the device that those two were measured on */
     bool built;          /* it has run on a device, so the kernel cache should hold it */
     bool used_device, recalled;
+    bool shareable;        /* threads could run some nest of it */
     double seen_s;         /* host time of all its entries, wherever they ran */
     double gain_s;         /* what a warm device gained or would have, in this process */
     double earlier_gain_s; /* the same for the last process */
 
     const char *setback;
+    bool device_at_fault; /* that was no failed guard, and so does not concern threads */
     uint32_t setbacks;
     double sit_out_s; /* host time to pass before the next try */
 

@@ -1,0 +1,190 @@
+/*      for (i...)                          for (i...)
+ *          y[i] = f(x[index[i]]);              if (&x[index[i]] is within what is written) return
+ * 0;
+ *
+ * The inspector is the part of the kernels that computes unproven addresses and the conditions of
+ * faults. It stops at the first read that fails, and reads no written array, so every value that it
+ * uses is the one that the original would have. */
+#include "plugin/codegen/share.h"
+#include "plugin/ir/predicate.h"
+
+enum { MAX_WRITTEN_ARRAYS = 16 };
+
+struct inspector {
+    struct twin twin;
+    bool *is_checked;       /* by node: the loads and faults */
+    ir_nodes written;       /* the start and the size of each written array */
+    ir_nodes *failures;     /* the exits by which the loop in hand fails; null outside loops */
+    struct ir_node *passed; /* the checks outside loops, so far */
+};
+
+static struct ir_node *meets_a_write(const struct inspector *s, struct ir_node *address,
+                                     uint64_t size_bytes)
+{
+    struct ir_builder *b = s->twin.rw.to;
+    int64_t reach = (int64_t)size_bytes - 1;
+    struct ir_node *end = ir_binary_const(b, IR_ADD, ir_convert(b, IR_U64, address), reach),
+                   *meets = ir_const(b, IR_BOOL, 0);
+    for (uint32_t k = 0; k < s->written.count; k += 2) {
+        struct ir_node *offset = ir_binary(b, IR_SUB, end, s->written.items[k]),
+                       *limit = ir_binary_const(b, IR_ADD, s->written.items[k + 1], reach);
+        meets = ir_binary(b, IR_OR, ir_binary(b, IR_LT, offset, limit), meets);
+    }
+    return meets;
+}
+
+static void fail_if(struct inspector *s, struct ir_node *condition)
+{
+    struct ir_builder *b = s->twin.rw.to;
+    if (!s->failures) {
+        s->passed = ir_both(b, s->passed, ir_not(b, ir_both(b, b->pred, condition)));
+        return;
+    }
+    struct ir_node *exit = ir_exit_if(b, condition);
+    if (exit)
+        LIST_PUSH(b->function->arena, *s->failures, exit);
+}
+
+/* Host code has no counted loops. */
+static void copy_loop(struct inspector *s, struct ir_node *loop)
+{
+    struct ir_rewriter *rw = &s->twin.rw;
+    struct ir_builder *b = rw->to;
+    ir_nodes failures = {0}, *outer = s->failures;
+    struct ir_node *first = loop->depth == 1 ? s->twin.first : ir_const(b, IR_I64, 0),
+                   *last = loop->depth == 1 ? s->twin.last : ir_mapped(rw, ir_loop_count(loop));
+    if (!outer)
+        b->pred = ir_both(b, s->passed, b->pred);
+    if (ir_is_const(b->pred, 0))
+        return;
+    rw->map[loop->id] = ir_open_loop(b, loop, NULL);
+    s->failures = &failures;
+    IR_EACH (node, loop)
+        if (node->op == IR_MU)
+            ir_rewrite_nodes(rw, node, node->next);
+    struct ir_node *counter = last ? ir_mu(b, first, NULL) : NULL;
+    if (counter) {
+        rw->map[loop->counter->id] = counter;
+        ir_exit_if(b, ir_not(b, ir_binary(b, IR_LT, counter, last)));
+    }
+    IR_EACH (node, loop)
+        if (node->op != IR_MU && node->op != IR_COUNTER)
+            ir_rewrite_nodes(rw, node, node->next);
+    if (counter)
+        counter->args[1] = ir_binary_const(b, IR_ADD, counter, 1);
+    ir_copy_loop_end(rw, loop);
+    s->failures = outer;
+    struct ir_node *failed = ir_const(b, IR_BOOL, 0);
+    LIST_EACH (struct ir_node *, exit, failures)
+        failed = ir_binary(b, IR_OR, ir_truth(b, ir_taken(b, *exit)), failed);
+    fail_if(s, failed);
+}
+
+static bool inspector_node(struct ir_rewriter *rw, struct ir_node *node)
+{
+    struct inspector *s = (struct inspector *)rw;
+    struct ir_builder *b = rw->to;
+    if (node->op == IR_LOOP) {
+        copy_loop(s, node);
+    } else if (node->op == IR_FAULT) {
+        fail_if(s, NULL);
+    } else if (node->op == IR_PEEK) {
+        struct ir_node *wanted = ir_mapped(rw, node->args[1]), *outer = b->pred;
+        b->pred = ir_both(b, outer, wanted);
+        struct ir_node *value = ir_load(b, node->type, ir_mapped(rw, node->args[0]));
+        b->pred = outer;
+        rw->map[node->id] = ir_select(b, wanted, value, ir_const(b, node->type, 0));
+    } else {
+        if (s->is_checked[node->id])
+            fail_if(s, meets_a_write(s, ir_mapped(rw, node->args[0]), ir_type_bytes(node->type)));
+        return twin_node(rw, node);
+    }
+    return true;
+}
+
+/* Past such a fault, the original does what the analysis has not seen. */
+static bool is_blind(const struct ir_node *fault)
+{
+    return fault->imm != GPULOOP_FAULT_UNDERFLOW && fault->part != IR_ZERO_TEST &&
+           fault->part != IR_HOST_SAFE;
+}
+
+struct checks {
+    ir_nodes nodes;     /* loads and faults */
+    ir_nodes variables; /* the roots of whole variables, beyond which C allows no access */
+    uint32_t written_arrays;
+    struct inspection verdict;
+};
+
+static struct checks find_checks(const struct nest *nest)
+{
+    const struct ir_function *function = nest->schedule.function;
+    struct checks checks = {0};
+    LIST_EACH (struct array *, array, nest->accesses->arrays)
+        checks.written_arrays += (*array)->is_written;
+    IR_EACH_DEEP (node, function->body) {
+        const struct access *access = nest->accesses->of[node->id];
+        bool is_unproven = access && !access->array->is_written && checks.written_arrays &&
+                           nest->bounds_checks[node->id] != CHECK_NEVER;
+        bool is_needed = (node->op == IR_FAULT && is_blind(node)) ||
+                         (is_unproven && nest->bounds_checks[node->id] == CHECK_ALWAYS);
+        checks.verdict.is_needed |= is_needed;
+        if (is_unproven && access->array->root->object_bytes && !access->array->is_wild) {
+            ir_intern(function->arena, &checks.variables, access->array->root);
+        } else if (is_needed || is_unproven) {
+            LIST_PUSH(function->arena, checks.nodes, node);
+            checks.verdict.is_per_iteration |= is_needed;
+        }
+    }
+    return checks;
+}
+
+static bool needs_only_inputs(const struct nest *nest, const bool *slice)
+{
+    IR_EACH_DEEP (node, nest->schedule.function->body) {
+        const struct access *access = nest->accesses->of[node->id];
+        if (slice[node->id] && ((access && access->array->is_written) ||
+                                (node->op == IR_MU && node->parent->depth == 1)))
+            return false;
+    }
+    return true;
+}
+
+struct inspection share_inspect(const struct nest *nest)
+{
+    const struct ir_function *function = nest->schedule.function;
+    struct checks checks = find_checks(nest);
+    ir_nodes roots = {0};
+    LIST_EACH (struct ir_node *, node, checks.nodes)
+        LIST_PUSH(function->arena, roots, *node);
+    LIST_EACH (struct ir_node *, root, checks.variables)
+        LIST_PUSH(function->arena, roots, *root);
+    const bool *slice = ir_slice(function, &roots);
+    if (!roots.count || checks.written_arrays > MAX_WRITTEN_ARRAYS ||
+        !needs_only_inputs(nest, slice))
+        return checks.verdict;
+
+    struct inspector s = {.twin = twin_new(nest, function, "inspect", inspector_node),
+                          .is_checked = IR_TABLE(function, bool)};
+    struct ir_builder *b = s.twin.rw.to;
+    struct ir_node *words = ir_new_input(b, IR_PTR, "written");
+    s.twin.rw.live = slice;
+    LIST_EACH (struct ir_node *, node, checks.nodes)
+        s.is_checked[(*node)->id] = true;
+    for (uint32_t k = 0; k < checks.written_arrays; k++) {
+        struct ir_node *lo = twin_load(b, IR_U64, words, 2 * k),
+                       *size = ir_binary(b, IR_SUB, twin_load(b, IR_U64, words, 2 * k + 1), lo);
+        LIST_PUSH(function->arena, s.written, lo);
+        LIST_PUSH(function->arena, s.written, size);
+    }
+    IR_EACH (node, function->body) {
+        ir_rewrite_nodes(&s.twin.rw, node, node->next);
+        if (ir_index_of(&checks.variables, node) >= 0)
+            fail_if(&s, meets_a_write(&s, ir_mapped(&s.twin.rw, node), node->object_bytes));
+    }
+    checks.verdict.inspector = twin_finish(&s.twin, s.passed);
+    checks.verdict.inspector->speculates = true;
+    if (ir_verify(checks.verdict.inspector))
+        checks.verdict.inspector = NULL;
+    return checks.verdict;
+}

@@ -1,0 +1,53 @@
+/* Whether the host's threads can share a nest. They run the original's own statements, so they
+ * cannot interchange loops, and cannot take anything back as a kernel can after a fault. */
+#include "plugin/codegen/share.h"
+
+static bool has_plain_kernels(const struct nest *nest)
+{
+    LIST_EACH (struct kernel, kernel, nest->schedule.kernels)
+        if ((kernel->form != KERNEL_MAP && kernel->form != KERNEL_REDUCE) ||
+            (kernel->loop->imm & (IR_GRID | IR_OUTERMOST)) != (IR_GRID | IR_OUTERMOST))
+            return false;
+    return true;
+}
+
+/* Distribution may have cut a dependence between iterations. */
+static bool has_independent_iterations(const struct plan *plan)
+{
+    if (plan->silences.count || plan->kernels.count == 1)
+        return !plan->silences.count;
+    struct dependences *dependences = dependences_new(plan->accesses);
+    bool carried = dependence_carried(dependences, ir_liveness(plan->nest), plan->loop, false);
+    dependences_free(dependences);
+    return !carried;
+}
+
+static bool has_shareable_memory(const struct nest *nest)
+{
+    LIST_EACH (struct array *, array, nest->accesses->arrays)
+        if ((*array)->is_written && (*array)->is_irregular)
+            return false;
+    IR_EACH (node, nest->prepared->body)
+        if ((node->op == IR_PEEK && node->imm) ||
+            (node->op == IR_SYMBOL && node->symbol->is_thread_local))
+            return false;
+    return true;
+}
+
+void nest_describe_sharing(struct nest *nest, const struct plan *plan)
+{
+    struct sharing sharing = {0};
+    if (nest->may_stop_early || !has_plain_kernels(nest) || !has_shareable_memory(nest) ||
+        !has_independent_iterations(plan))
+        return;
+    if (!(nest->record.flags & GPULOOP_NEST_RANGED) && !share_find_reductions(nest, &sharing))
+        return;
+    struct inspection inspection = share_inspect(nest);
+    if (inspection.is_needed && !inspection.inspector)
+        return;
+    sharing.inspector = inspection.inspector;
+    nest->sharing = sharing;
+    nest->record.flags |= GPULOOP_NEST_SHAREABLE |
+                          (sharing.function || sharing.inspector ? GPULOOP_NEST_HELPERS : 0) |
+                          (inspection.is_per_iteration ? GPULOOP_NEST_INSPECTED : 0);
+}

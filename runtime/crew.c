@@ -1,0 +1,155 @@
+#include "runtime/crew.h"
+
+#include "runtime/device/shelter.h"
+#include "runtime/device/wait.h"
+#include "runtime/signals.h"
+
+#include <stdalign.h>
+
+enum { CACHE_LINE_BYTES = 128 };
+
+/* Launches of a time loop follow each other well within the first; waking takes about as long. */
+static const double spin_s = 200e-6, idle_exit_s = 0.5;
+
+/* Each thread starts on tasks of its own, the same ones at every launch, so that their data stay in
+ * its cache. It then helps with the others'. */
+struct lane {
+    alignas(CACHE_LINE_BYTES) _Atomic uint32_t next;
+    uint32_t end;
+    atomic_bool is_manned;
+};
+
+static struct {
+    alignas(CACHE_LINE_BYTES) _Atomic uint64_t round; /* odd while threads may come in */
+    struct crew_work *work;
+    _Atomic unsigned wanted;
+    alignas(CACHE_LINE_BYTES) _Atomic unsigned inside;
+    alignas(CACHE_LINE_BYTES) atomic_bool busy;
+    /* The caller starts or wakes only the first thread, which sees to the rest. */
+    struct doorbell first_bell, rest_bell;
+    struct lane lanes[CREW_MAX_THREADS]; /* the first is the caller's */
+} crew;
+
+static void take_tasks(struct crew_work *work, unsigned own)
+{
+    for (unsigned k = 0; k < work->threads; k++) {
+        struct lane *lane = &crew.lanes[(own + k) % work->threads];
+        while (atomic_load_explicit(&lane->next, memory_order_relaxed) < lane->end) {
+            uint32_t task = atomic_fetch_add_explicit(&lane->next, 1, memory_order_relaxed);
+            if (task < lane->end)
+                work->run(work, task);
+        }
+    }
+}
+
+static void *run_thread(void *argument);
+
+/* Returns whether the lane had no thread. */
+static bool man(struct lane *lane)
+{
+    if (atomic_load(&lane->is_manned) || atomic_exchange(&lane->is_manned, true))
+        return false;
+    struct shelter shelter = shelter_enter();
+    sigset_t saved;
+    pthread_t thread;
+    signals_block_all(&saved);
+    /* A lane whose thread cannot be started stays marked, so that nobody tries again. */
+    if (pthread_create(&thread, NULL, run_thread, lane) == 0)
+        pthread_detach(thread);
+    signals_restore(&saved);
+    shelter_leave(shelter);
+    return true;
+}
+
+static void rouse_others(unsigned own)
+{
+    if (own == 1)
+        doorbell_ring(&crew.rest_bell);
+    for (unsigned k = 2 * own; k < 2 * own + 2 && k < atomic_load(&crew.wanted); k++)
+        man(&crew.lanes[k]);
+}
+
+/* Returns the number of a round after `seen`, or 0 if none comes. */
+static uint64_t await_round(struct doorbell *bell, uint64_t seen)
+{
+    double since_s = wait_now_s();
+    for (;;) {
+        uint64_t round = atomic_load(&crew.round);
+        double idle_s = wait_now_s() - since_s;
+        /* One that has closed already still shows that more may come. */
+        if (round > seen)
+            return round;
+        if (idle_s > idle_exit_s)
+            return 0;
+        if (idle_s < spin_s) {
+            wait_relax(idle_s);
+            continue;
+        }
+        uint32_t armed = doorbell_arm(bell);
+        if (atomic_load(&crew.round) > seen)
+            doorbell_disarm(bell);
+        else
+            doorbell_sleep(bell, armed, idle_exit_s);
+    }
+}
+
+static void *run_thread(void *argument)
+{
+    struct lane *lane = argument;
+    unsigned own = (unsigned)(lane - crew.lanes);
+    struct doorbell *bell = own == 1 ? &crew.first_bell : &crew.rest_bell;
+    pthread_setname_np(pthread_self(), "gpuloop-crew");
+    for (uint64_t seen = 0, round; (round = await_round(bell, seen)); seen = round + round % 2) {
+        rouse_others(own);
+        if (round % 2 == 0)
+            continue;
+        atomic_fetch_add(&crew.inside, 1);
+        if (atomic_load(&crew.round) == round && own < crew.work->threads)
+            take_tasks(crew.work, own);
+        atomic_fetch_sub(&crew.inside, 1);
+    }
+    atomic_store(&lane->is_manned, false);
+    return NULL;
+}
+
+bool crew_is_busy(void)
+{
+    return atomic_load_explicit(&crew.busy, memory_order_relaxed);
+}
+
+static void open_round(struct crew_work *work)
+{
+    for (uint64_t k = 0; k < work->threads; k++) {
+        struct lane *lane = &crew.lanes[k];
+        atomic_store_explicit(&lane->next, (uint32_t)(work->tasks * k / work->threads),
+                              memory_order_relaxed);
+        lane->end = (uint32_t)(work->tasks * (k + 1) / work->threads);
+    }
+    crew.work = work;
+    atomic_store_explicit(&crew.wanted, work->threads, memory_order_relaxed);
+    atomic_fetch_add(&crew.round, 1);
+}
+
+static double close_round(void)
+{
+    atomic_fetch_add(&crew.round, 1);
+    double start_s = wait_now_s(), waited_s = 0;
+    for (; atomic_load(&crew.inside); waited_s = wait_now_s() - start_s)
+        wait_relax(waited_s);
+    return waited_s;
+}
+
+void crew_run(struct crew_work *work, struct crew_report *report)
+{
+    if (work->threads < 2 || work->tasks < 2 || atomic_exchange(&crew.busy, true)) {
+        for (uint32_t task = 0; task < work->tasks; task++)
+            work->run(work, task);
+        return;
+    }
+    open_round(work);
+    report->was_asleep |= man(&crew.lanes[1]) || atomic_load(&crew.first_bell.sleepers);
+    doorbell_ring(&crew.first_bell);
+    take_tasks(work, 0);
+    report->waited_s += close_round();
+    atomic_store(&crew.busy, false);
+}

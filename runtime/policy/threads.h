@@ -1,0 +1,20 @@
+/* Whether the host should run a launch on one thread or on many. All of it needs policy_lock. */
+#ifndef GPULOOP_POLICY_THREADS_H
+#define GPULOOP_POLICY_THREADS_H
+
+#include "runtime/policy/question.h"
+
+/* Given the question's times for one thread, sets the decision's `threads`, and lowers those times
+ * if that is more than one. */
+void threads_weigh(struct policy_run *run, struct question *question,
+                   struct policy_decision *decision);
+
+/* Takes in a run on threads, of `share` of what was left. */
+void threads_learn(struct policy_run *run, const struct policy_decision *decision, double share,
+                   const struct policy_shared *shared);
+
+/* The same for a run on one thread, after the host's correction has been updated. */
+void threads_forgo(struct policy_run *run, const struct policy_decision *decision, double share,
+                   double host_s);
+
+#endif

@@ -1,0 +1,424 @@
+/* A slice is cut into tasks, whose size follows from the nest's size alone, so that reassociated
+ * sums come out the same with any number of threads. Tasks run in rounds. Between two rounds memory
+ * is as the original has it after some iteration, and signals are let in. */
+#include "runtime/share.h"
+
+#include "runtime/host.h"
+#include "runtime/settings.h"
+#include "runtime/signals.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* A task takes between about a microsecond and a millisecond, and a round up to 50 ms. */
+    LEAST_TASK_WORK = 4096,
+    MOST_TASK_WORK = 4 << 20,
+    ROUND_WORK = 256 << 20,
+    LEAST_TASKS = 32,
+    USUAL_TASKS = 1024,
+    LEAST_ROUND_TASKS = 16, /* for each thread */
+    /* A round of less work is over before anybody could miss Ctrl-C. */
+    BRIEF_WORK = 4 << 20,
+    /* Whole vectors and cache lines. */
+    TASK_ROUNDING = 16,
+    /* An ordered sum's terms should still be in the cache when they are added up. */
+    TASK_TERMS = 4096,
+    FOLD_ROUND_TASKS = 4,
+    MOST_TERM_BYTES = 256 << 20,
+    PART_HEADER_WORDS = 2
+};
+
+/* ---- Whether. ---- */
+
+bool share_is_possible(const struct job *job)
+{
+    const struct run *run = job->run;
+    return job_has(job, GPULOOP_NEST_SHAREABLE) && run->has_policy && !settings.forked &&
+           (settings.mode == MODE_THREADS || !run_is_forced(run)) && settings.threads > 1;
+}
+
+static bool is_unbounded(struct extent extent)
+{
+    return span_covers(extent.span, SPAN_ALL);
+}
+
+/* How writes meet other accesses. */
+enum clash { CLASH_IN_PLACE = 1, CLASH_DOUBTFUL = 2, CLASH_CERTAIN = 4 };
+
+/* An inspector looks at the reads that may not happen, in arrays that are only read. */
+static uint32_t clash_with(const struct job *job, const struct view *view, struct span written)
+{
+    uint32_t clashes = 0;
+    for (uint32_t k = 0; k < view->extent_count; k++) {
+        struct extent extent = job->extents[view->first_extent + k];
+        bool is_certain =
+            (extent.flags & GPULOOP_RANGE_CERTAIN) || view_is(view, GPULOOP_ARRAY_WRITE);
+        if (!is_unbounded(extent) && span_overlaps(extent.span, written))
+            clashes |= is_certain ? CLASH_CERTAIN : CLASH_DOUBTFUL;
+    }
+    return clashes;
+}
+
+static uint32_t clashes_of_write(const struct job *job, const struct view *writer,
+                                 struct span written)
+{
+    uint32_t clashes = 0;
+    for (uint32_t k = 0; k < job->cell_count; k++)
+        clashes |= span_overlaps(job->cells[k].span, written) ? CLASH_CERTAIN : 0;
+    for (uint32_t k = 0; k < job->nest->arrays.count; k++) {
+        const struct view *view = &job->views[k];
+        if (view->root == writer->root && array_in(writer->array->may_equal, k))
+            clashes |= CLASH_IN_PLACE;
+        else if (view != writer)
+            clashes |= clash_with(job, view, written);
+    }
+    return clashes;
+}
+
+/* Unlike a kernel's, a twin's accesses cannot be kept to a window, so whole ranges count. */
+static uint32_t all_clashes(const struct job *job)
+{
+    uint32_t clashes = 0;
+    for (const struct view *view = job->views; view < job->views + job->nest->arrays.count; view++)
+        for (uint32_t k = 0; view->written && k < view->extent_count; k++) {
+            struct extent extent = job->extents[view->first_extent + k];
+            if (extent.flags & GPULOOP_RANGE_WRITE)
+                clashes |= clashes_of_write(job, view, extent.span);
+        }
+    return clashes;
+}
+
+unsigned share_plan(struct job *job)
+{
+    uint64_t trips = (uint64_t)(job_trips(job) - job->slice.first);
+    if (!share_is_possible(job) || job->unshareable || trips < 2 || crew_is_busy())
+        return 1;
+    uint32_t clashes = all_clashes(job);
+    job->needs_inspection = (clashes & CLASH_DOUBTFUL) || job_has(job, GPULOOP_NEST_INSPECTED);
+    /* In place, an inspector could read the old bytes of what an iteration has just written. */
+    if ((clashes & CLASH_CERTAIN) ||
+        (job->needs_inspection &&
+         ((clashes & CLASH_IN_PLACE) || !job_has(job, GPULOOP_NEST_HELPERS))))
+        return 1;
+    return (unsigned)min_u64(settings.threads, trips);
+}
+
+/* ---- Tasks. ---- */
+
+/* The tasks of one round, and where their parts go. */
+struct batch {
+    struct slice slice;
+    uint32_t tasks;
+    uint64_t *words;
+};
+
+struct sharing {
+    struct crew_work work;
+    struct job *job;
+    struct gpuloop_helpers helpers;
+    int64_t task_trips;
+    uint32_t round_tasks, part_words;
+    struct batch batch;
+    struct batch unjoined; /* an ordered sum's last batch is added up beside the next one */
+    uint64_t fp_control;
+    _Atomic uint64_t fp_status;
+    _Atomic uint64_t error; /* the last task to set errno, and then the value */
+    atomic_bool rejected;
+    int32_t ended;
+    uint64_t written[2 * GPULOOP_MAX_ARRAYS];
+};
+
+static struct slice task_slice(const struct sharing *sharing, const struct batch *batch,
+                               uint32_t task)
+{
+    int64_t first = batch->slice.first + task * sharing->task_trips;
+    return (struct slice){first, task + 1 < batch->tasks ? first + sharing->task_trips
+                                                         : batch->slice.last};
+}
+
+static uint64_t *task_words(const struct sharing *sharing, const struct batch *batch, uint32_t task)
+{
+    return batch->words + (size_t)task * sharing->part_words;
+}
+
+/* Puts this thread in the program's floating-point mode, and clears errno. */
+static struct guest begin_task(const struct sharing *sharing)
+{
+    struct guest own = {.error = errno};
+    fp_get(&own);
+    guest_leave(&(struct guest){0, sharing->fp_control,
+                                atomic_load_explicit(&sharing->fp_status, memory_order_relaxed)});
+    return own;
+}
+
+static void end_task(struct sharing *sharing, uint32_t task, const struct guest *own)
+{
+    struct guest after = {.error = errno};
+    fp_get(&after);
+    if (after.fp_status & ~atomic_load_explicit(&sharing->fp_status, memory_order_relaxed))
+        atomic_fetch_or(&sharing->fp_status, after.fp_status);
+    uint64_t error = (uint64_t)task << 32 | (uint32_t)after.error;
+    for (uint64_t known = after.error ? atomic_load(&sharing->error) : error; known < error;)
+        if (atomic_compare_exchange_weak(&sharing->error, &known, error))
+            break;
+    /* The flags stay, since setting them is slow and they are the runtime's own from here on. */
+    guest_leave(&(struct guest){own->error, own->fp_control, after.fp_status});
+}
+
+static void inspect_task(struct crew_work *work, uint32_t task)
+{
+    struct sharing *sharing = (struct sharing *)work;
+    struct slice slice = task_slice(sharing, &sharing->batch, task);
+    struct guest own = begin_task(sharing);
+    if (!sharing->helpers.inspect(sharing->job->slots, slice.first, slice.last, sharing->written))
+        atomic_store(&sharing->rejected, true);
+    guest_leave(&own);
+}
+
+/* Twins write their output slots even when they stop short. */
+static void run_twin_on(struct sharing *sharing, struct slice slice)
+{
+    struct job *job = sharing->job;
+    uint64_t slots[GPULOOP_MAX_SLOTS];
+    bool is_last = slice.last == job_trips(job);
+    memcpy(slots, job->slots, job->nest->slots * sizeof *slots);
+    job->twin(slots, slice.first, is_last ? INT64_MAX : slice.last);
+    if (is_last) {
+        memcpy(job->outputs, slots, job->nest->slots * sizeof *slots);
+        sharing->ended = 1;
+    }
+}
+
+static void join_batch(struct sharing *sharing, struct batch *batch)
+{
+    struct guest own = begin_task(sharing);
+    for (uint32_t task = 0; task < batch->tasks; task++) {
+        struct slice slice = task_slice(sharing, batch, task);
+        sharing->helpers.join(sharing->job->slots, slice.first, slice.last,
+                              task_words(sharing, batch, task));
+    }
+    end_task(sharing, 0, &own);
+}
+
+static void run_task(struct crew_work *work, uint32_t task)
+{
+    struct sharing *sharing = (struct sharing *)work;
+    if (sharing->unjoined.tasks && task-- == 0) {
+        join_batch(sharing, &sharing->unjoined);
+        return;
+    }
+    struct slice slice = task_slice(sharing, &sharing->batch, task);
+    struct guest own = begin_task(sharing);
+    if (sharing->helpers.part)
+        sharing->helpers.part(sharing->job->slots, slice.first, slice.last,
+                              task_words(sharing, &sharing->batch, task));
+    else
+        run_twin_on(sharing, slice);
+    end_task(sharing, task, &own);
+}
+
+/* ---- Rounds. ---- */
+
+static uint64_t divide_up(uint64_t amount, uint64_t divisor)
+{
+    return amount / divisor + (amount % divisor != 0);
+}
+
+static uint64_t trip_work(const struct job *job)
+{
+    return max_u64(expr_amount(job->values[job->nest->work]) / (uint64_t)job_trips(job), 1);
+}
+
+/* The most that one iteration adds to any ordered sum; 0 without one. */
+static uint64_t trip_terms(const struct job *job)
+{
+    uint64_t terms = 0;
+    for (uint32_t k = 0; k < job->nest->folds.count; k++) {
+        gpuloop_ref all = descriptor_folds(job->region, job->nest)[k].terms;
+        terms += min_u64(divide_up(expr_amount(job->values[all]), (uint64_t)job_trips(job)),
+                         MOST_TERM_BYTES);
+    }
+    return terms;
+}
+
+static void size_tasks(struct sharing *sharing)
+{
+    const struct job *job = sharing->job;
+    uint64_t work = trip_work(job), terms = trip_terms(job);
+    uint64_t all_trips = (uint64_t)job_trips(job);
+    uint64_t trips = min_u64(all_trips / USUAL_TASKS, MOST_TASK_WORK / work);
+    trips = max_u64(trips,
+                    min_u64(divide_up(LEAST_TASK_WORK, work), divide_up(all_trips, LEAST_TASKS)));
+    if (terms)
+        trips = min_u64(trips, divide_up(TASK_TERMS, terms));
+    if (trips > TASK_ROUNDING)
+        trips = round_up(trips, TASK_ROUNDING);
+    uint64_t tasks = clamp_u64(ROUND_WORK / work / trips, LEAST_ROUND_TASKS, USUAL_TASKS);
+    sharing->task_trips = (int64_t)trips;
+    sharing->round_tasks = sharing->work.threads * (terms ? FOLD_ROUND_TASKS : (uint32_t)tasks);
+}
+
+/* Room for the parts of two batches, which stays with the thread for its next launch. */
+static bool reserve_parts(struct sharing *sharing, uint64_t all_tasks)
+{
+    struct job *job = sharing->job;
+    uint64_t tasks = 2 * min_u64(sharing->round_tasks, all_tasks);
+    /* A step that is not used may leave one term beyond the last. */
+    uint64_t terms =
+        job->nest->folds.count ? trip_terms(job) * (uint64_t)sharing->task_trips + 1 : 0;
+    uint64_t term_words = terms * job->nest->folds.count;
+    sharing->part_words = PART_HEADER_WORDS + 2 * job->nest->results;
+    uint64_t words = tasks * (sharing->part_words + term_words);
+    if (words > MOST_TERM_BYTES / sizeof(uint64_t))
+        return false;
+    if (words > job->part_capacity) {
+        free(job->parts);
+        job->parts = malloc(words * sizeof *job->parts);
+        job->part_capacity = job->parts ? words : 0;
+    }
+    if (!job->parts)
+        return false;
+    sharing->batch.words = job->parts;
+    sharing->unjoined.words = job->parts + tasks / 2 * sharing->part_words;
+    for (uint64_t task = 0; terms && task < tasks; task++) {
+        uint64_t *header = job->parts + task * sharing->part_words;
+        header[0] = (uintptr_t)(job->parts + tasks * sharing->part_words + task * term_words);
+        header[1] = terms * sizeof(uint64_t);
+    }
+    return true;
+}
+
+static void list_writes(struct sharing *sharing)
+{
+    const struct job *job = sharing->job;
+    uint64_t *word = sharing->written;
+    for (const struct view *view = job->views; view < job->views + job->nest->arrays.count;
+         view++) {
+        struct span hull = {0, 0};
+        for (uint32_t k = 0; k < view->extent_count; k++)
+            if (job->extents[view->first_extent + k].flags & GPULOOP_RANGE_WRITE)
+                hull = span_hull(hull, job->extents[view->first_extent + k].span);
+        if (view_is(view, GPULOOP_ARRAY_WRITE)) {
+            *word++ = hull.lo;
+            *word++ = hull.hi;
+        }
+    }
+}
+
+/* Returns why threads cannot have the job after all, or null. */
+static const char *prepare(struct sharing *sharing, struct slice slice)
+{
+    struct job *job = sharing->job;
+    /* Its handler would run on another thread, and see later iterations done. */
+    if (job_has(job, GPULOOP_NEST_FAULTS) && signals_is_handled(SIGFPE))
+        return "the program handles SIGFPE";
+    if (job_has(job, GPULOOP_NEST_HELPERS))
+        job->twin((uint64_t *)&sharing->helpers, GPULOOP_ASK_HELPERS, 0);
+    if (sharing->helpers.inspect && (job->irregular || job->needs_inspection)) {
+        list_writes(sharing);
+        sharing->batch = (struct batch){.slice = {slice.first, slice.first}, .tasks = 1};
+        inspect_task(&sharing->work, 0);
+    }
+    if (sharing->rejected || (job->needs_inspection && !sharing->helpers.inspect))
+        return "the loop may read what it writes";
+    size_tasks(sharing);
+    uint64_t tasks = divide_up((uint64_t)(slice.last - slice.first), (uint64_t)sharing->task_trips);
+    if (sharing->helpers.part && !reserve_parts(sharing, tasks))
+        return "its sum has too many terms for each iteration";
+    return NULL;
+}
+
+/* Rounds are of about one size, so that the last is not too small to share. */
+static void next_batch(struct sharing *sharing, struct slice rest)
+{
+    uint64_t left = divide_up((uint64_t)(rest.last - rest.first), (uint64_t)sharing->task_trips);
+    uint64_t tasks = divide_up(left, divide_up(left, sharing->round_tasks));
+    sharing->batch.tasks = (uint32_t)tasks;
+    sharing->batch.slice = rest;
+    if (tasks < left)
+        sharing->batch.slice.last = rest.first + (int64_t)tasks * sharing->task_trips;
+}
+
+static void run_batch(struct sharing *sharing, struct crew_report *report)
+{
+    struct batch *batch = &sharing->batch;
+    sharing->work.tasks = batch->tasks;
+    sharing->work.run = inspect_task;
+    if (sharing->job->needs_inspection)
+        crew_run(&sharing->work, report);
+    if (sharing->rejected)
+        return;
+    sharing->work.tasks += sharing->unjoined.tasks > 0;
+    sharing->work.run = run_task;
+    crew_run(&sharing->work, report);
+    if (sharing->job->nest->folds.count) {
+        struct batch done = *batch;
+        *batch = sharing->unjoined;
+        sharing->unjoined = done;
+    } else if (sharing->helpers.join) {
+        join_batch(sharing, batch);
+    }
+}
+
+static void hand_back(struct sharing *sharing)
+{
+    struct guest *program = &sharing->job->run->program;
+    uint64_t error = atomic_exchange(&sharing->error, 0);
+    program->fp_status = sharing->fp_status;
+    if (error)
+        program->error = (int)(uint32_t)error;
+}
+
+/* Returns the iteration that it got to. */
+static int64_t run_rounds(struct sharing *sharing, struct slice rest, struct crew_report *report)
+{
+    const struct job *job = sharing->job;
+    bool is_brief = expr_amount(job->values[job->nest->work]) < BRIEF_WORK &&
+                    !(job->region->flags & GPULOOP_REGION_GUESSED);
+    /* A handler may fork between two rounds, and the child has no threads. */
+    while (rest.first < rest.last && !sharing->rejected && !settings.forked) {
+        sigset_t saved;
+        next_batch(sharing, rest);
+        int64_t reached = sharing->batch.slice.last;
+        (is_brief ? signals_block_all : signals_block_handled)(&saved);
+        run_batch(sharing, report);
+        signals_restore(&saved);
+        hand_back(sharing);
+        if (!sharing->rejected)
+            rest.first = reached;
+    }
+    if (sharing->unjoined.tasks)
+        join_batch(sharing, &sharing->unjoined);
+    hand_back(sharing);
+    return rest.first;
+}
+
+int32_t share_call(struct job *job, struct slice slice, unsigned threads,
+                   struct crew_report *report)
+{
+    struct run *run = job->run;
+    struct sharing sharing = {.work.threads = threads,
+                              .job = job,
+                              .fp_control = run->program.fp_control,
+                              .fp_status = run->program.fp_status};
+    /* A loop with reductions ends in the twin, which gives its outputs. */
+    int64_t end = job_trips(job) - !job_has(job, GPULOOP_NEST_RANGED);
+    struct slice shared = {slice.first, slice.last < end ? slice.last : end};
+    const char *obstacle = prepare(&sharing, shared);
+    if (!obstacle)
+        slice.first = run_rounds(&sharing, shared, report);
+    if (obstacle || sharing.rejected) {
+        job->unshareable = true;
+        run_detail(run, "line %u: one thread ran it, because %s", job->nest->line,
+                   obstacle ? obstacle
+                            : "the loop reads what it writes, or takes an unforeseen path");
+    }
+    if (slice.first > shared.first) {
+        run->totals.threads = (uint32_t)max_u64(run->totals.threads, threads);
+        atomic_store_explicit(&job->memory->shared, true, memory_order_relaxed);
+    }
+    if (sharing.ended)
+        memcpy(job->slots, job->outputs, job->nest->slots * sizeof *job->slots);
+    return sharing.ended || (slice.first < slice.last && host_call(job, slice));
+}
