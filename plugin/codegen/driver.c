@@ -10,7 +10,8 @@ struct driver {
     struct ir_rewriter rw;
     const struct region *region;
     struct ir_node *api, *run, *slots;
-    struct ir_node *declined; /* of a SOLE region's launch */
+    struct ir_symbol **routines; /* their drivers */
+    struct ir_node *declined;    /* of a SOLE region's launch */
     bool *is_nest_output;
 };
 
@@ -187,6 +188,22 @@ static void yield_before(struct driver *d, const struct ir_node *call)
     CALL_RUNTIME(d, IR_VOID, yield, d->run, number(d, level));
 }
 
+static struct ir_node *call_routine(struct driver *d, const struct ir_node *call, int32_t index)
+{
+    struct ir_builder *b = d->rw.to;
+    const struct ir_function *host = d->region->routines.items[index].host;
+    struct ir_node **args = ARENA_NEW(host->arena, struct ir_node *, call->arg_count + 3);
+    uint32_t count = 0;
+    args[count++] = ir_symbol_address(b, d->routines[index]);
+    for (; count < call->arg_count; count++)
+        args[count] =
+            ir_convert(b, host->inputs.items[count - 1], ir_mapped(&d->rw, call->args[count]));
+    args[count++] = d->api;
+    args[count++] = d->run;
+    args[count++] = d->slots;
+    return ir_call(b, host->outputs.count ? host->outputs.items[0]->type : IR_I32, count, args);
+}
+
 static bool driver_node(struct ir_rewriter *rw, struct ir_node *node)
 {
     struct driver *d = (struct driver *)rw;
@@ -195,6 +212,11 @@ static bool driver_node(struct ir_rewriter *rw, struct ir_node *node)
             emit_launch(d, d->region->nests.items[i], i);
             return true;
         }
+    int32_t routine = region_routine_of(d->region, node);
+    if (routine >= 0) {
+        rw->map[node->id] = call_routine(d, node, routine);
+        return true;
+    }
     if (node->op == IR_LOAD) {
         rw->map[node->id] = emit_load(d, node->type, ir_mapped(rw, node->args[0]));
     } else if (node->op == IR_STORE) {
@@ -253,6 +275,32 @@ static uint32_t most_slots(const struct region *region)
     return most;
 }
 
+/* Each takes its callee's arguments, and then the table of calls, the run and the slots. */
+static struct ir_symbol **make_routines(const struct region *region)
+{
+    struct arena *arena = region->host->arena;
+    struct ir_symbol **symbols = ARENA_NEW(arena, struct ir_symbol *, region->routines.count);
+    for (uint32_t k = 0; k < region->routines.count; k++)
+        symbols[k] = symbol_of_function(ir_function_new(arena, "routine"));
+    for (uint32_t k = 0; k < region->routines.count; k++) {
+        const struct ir_function *host = region->routines.items[k].host;
+        struct ir_builder *b = builder_like(host, "routine");
+        struct driver d = {.rw = ir_rewriter(host, b, driver_node),
+                           .region = region,
+                           .routines = symbols,
+                           .is_nest_output = IR_TABLE(host, bool)};
+        d.api = ir_new_input(b, IR_PTR, "api");
+        d.run = ir_new_input(b, IR_PTR, "run");
+        d.slots = ir_new_input(b, IR_PTR, "slots");
+        ir_rewrite_nodes(&d.rw, host->body->first, NULL);
+        symbols[k]->function =
+            finished(region, b,
+                     host->outputs.count ? ir_mapped(&d.rw, host->outputs.items[0])
+                                         : ir_const(b, IR_I32, 0));
+    }
+    return symbols;
+}
+
 static struct ir_function *make_driver(const struct region *region, struct ir_symbol *site_symbol,
                                        struct ir_symbol *connect, const bool *dead)
 {
@@ -260,6 +308,7 @@ static struct ir_function *make_driver(const struct region *region, struct ir_sy
     struct ir_builder *b = builder_like(host, "driver");
     struct driver driver = {.rw = ir_rewriter(host, b, driver_node),
                             .region = region,
+                            .routines = make_routines(region),
                             .is_nest_output = IR_TABLE(host, bool)},
                   *d = &driver;
     struct ir_node *outputs = ir_new_input(b, IR_PTR, "outputs"),

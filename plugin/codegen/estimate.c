@@ -11,12 +11,15 @@ enum {
     UNREAD_TRIPS = 1000,
     UNCOUNTED_TRIPS = 32,
     MAX_TYPICAL_DEPTH = 24,
-    ACCESSES_PER_LAUNCH = 8
+    ACCESSES_PER_LAUNCH = 8,
+    ROUTINE_LEVELS = 10
 };
 
 struct estimator {
     struct trip_values values;
     const struct region *region;
+    const struct ir_function *host;    /* the region's, or a routine's */
+    struct estimator **callees;        /* by call of a routine */
     struct ir_node **first, **typical; /* by node; null if unknown */
     struct ir_node *reached;           /* when the original gets this far */
     bool is_lost;                      /* that is no longer known */
@@ -96,6 +99,38 @@ static struct ir_node *typical_value(struct trip_values *values, struct ir_node 
     return typical_within((struct estimator *)values, node, MAX_TYPICAL_DEPTH);
 }
 
+static struct estimator estimator_new(struct ir_builder *b, const struct region *region,
+                                      const struct ir_function *host)
+{
+    return (struct estimator){.values = {b, typical_value},
+                              .region = region,
+                              .host = host,
+                              .first = IR_TABLE(host, struct ir_node *),
+                              .typical = IR_TABLE(host, struct ir_node *),
+                              .callees = IR_TABLE(host, struct estimator *)};
+}
+
+static void run_first_iterations(struct estimator *s, const struct ir_node *loop);
+
+static void run_first_level(struct estimator *s, const struct ir_node *call)
+{
+    struct ir_builder *b = s->values.b;
+    const struct ir_function *host =
+        s->region->routines.items[region_routine_of(s->region, call)].host;
+    struct estimator *callee = s->callees[call->id] = ARENA_NEW(host->arena, struct estimator, 1);
+    struct ir_node *pred = call->pred ? s->first[call->pred->id] : NULL;
+    *callee = estimator_new(b, s->region, host);
+    callee->reached = ir_both(b, s->reached, pred);
+    callee->is_lost = s->is_lost || (call->pred && !pred);
+    callee->stored_types = s->stored_types;
+    IR_EACH (node, host->body) {
+        struct ir_node *given =
+            node->op == IR_INPUT ? s->first[call->args[node->imm + 1]->id] : NULL;
+        callee->first[node->id] = given ? ir_convert(b, node->type, given) : NULL;
+    }
+    run_first_iterations(callee, host->body);
+}
+
 static void run_first_iterations(struct estimator *s, const struct ir_node *loop)
 {
     struct ir_node *reached = s->reached;
@@ -104,12 +139,15 @@ static void run_first_iterations(struct estimator *s, const struct ir_node *loop
         s->is_lost |= !s->first[loop->pred->id];
         s->reached = ir_both(s->values.b, reached, s->first[loop->pred->id]);
     }
+    bool is_routine = s->host != s->region->host;
     IR_EACH (node, loop) {
+        if (!is_routine && region_routine_of(s->region, node) >= 0)
+            run_first_level(s, node);
         if (node->op == IR_LOOP)
             run_first_iterations(s, node);
         else if (node->op == IR_MU)
             s->first[node->id] = s->first[node->args[0]->id];
-        else
+        else if (node->op != IR_INPUT || !is_routine)
             run_first(s, node);
         /* What a loop leaves behind is not what its first iteration computed. */
         for (uint32_t i = 0; i < node->arg_count && node->op != IR_LOOP; i++)
@@ -157,6 +195,19 @@ static struct ir_node *weighted(struct ir_builder *b, struct ir_node *amount, do
     return likelihood > 0.4 ? amount : ir_binary_const(b, IR_SHR, amount, likelihood > 0.1 ? 3 : 6);
 }
 
+static struct estimate estimate_loop(struct estimator *s, const struct ir_node *loop);
+
+/* Only a routine's first level can be seen. A V-cycle's others add a third to the work, in some ten
+ * times as many launches. */
+static struct estimate estimate_call(struct estimator *s, const struct ir_node *call)
+{
+    struct ir_builder *b = s->values.b;
+    struct estimate first = estimate_loop(s->callees[call->id], s->callees[call->id]->host->body);
+    s->is_guessed = true;
+    first.launches = ir_binary_const(b, IR_MUL, first.launches, ROUTINE_LEVELS);
+    return first;
+}
+
 static struct estimate estimate_loop(struct estimator *s, const struct ir_node *loop)
 {
     struct ir_builder *b = s->values.b;
@@ -168,9 +219,10 @@ static struct estimate estimate_loop(struct estimator *s, const struct ir_node *
         double likelihood = ir_likelihood(node->pred);
         work += nest_work_of(node) * likelihood;
         accesses += ir_is_access(node) ? likelihood : 0;
-        if (node->op != IR_LOOP)
+        if (node->op != IR_LOOP && !s->callees[node->id])
             continue;
-        struct estimate inner = estimate_loop(s, node);
+        struct estimate inner =
+            node->op == IR_LOOP ? estimate_loop(s, node) : estimate_call(s, node);
         sum.work = ir_binary(b, IR_ADD, weighted(b, inner.work, likelihood), sum.work);
         sum.launches = ir_binary(b, IR_ADD, inner.launches, sum.launches);
     }
@@ -186,10 +238,7 @@ static struct estimate estimate_loop(struct estimator *s, const struct ir_node *
 struct estimate estimate_region(struct ir_builder *b, const struct region *region)
 {
     const struct ir_function *host = region->host;
-    struct estimator s = {.values = {b, typical_value},
-                          .region = region,
-                          .first = IR_TABLE(host, struct ir_node *),
-                          .typical = IR_TABLE(host, struct ir_node *)};
+    struct estimator s = estimator_new(b, region, host);
     run_first_iterations(&s, host->body);
     struct estimate total = estimate_loop(&s, host->body);
     total.is_guessed = s.is_guessed;

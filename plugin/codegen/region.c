@@ -12,6 +12,8 @@
  * do not usually have to bring everything back. */
 #define USUALLY 0.45
 
+enum { MAX_ROUTINES = 16 };
+
 const char region_over_budget[] =
     "its function has used up the budget for analysis; move the loop to a smaller function";
 
@@ -33,13 +35,64 @@ static bool sees_everything(const struct ir_node *node)
     return node->op == IR_CALL && (node->effect == IR_EFFECT_ANY || node->effect == IR_EFFECT_READ);
 }
 
-static bool examine_body(struct region *region, const struct ir_node *loop, const char *obstacle);
+int32_t region_routine_of(const struct region *region, const struct ir_node *node)
+{
+    for (uint32_t k = 0; node->op == IR_CALL && k < region->routines.count; k++)
+        if (region->routines.items[k].callee == ir_callee(node))
+            return (int32_t)k;
+    return -1;
+}
+
+static bool examine_body(struct region *region, const struct ir_function *host,
+                         const struct ir_node *loop, const char *obstacle);
+
+/* Halving a line and doubling the calls, as a sort or an FFT does, ends in more tiny launches than
+ * a driver can afford. The work on a grid shrinks faster than its calls multiply. */
+static bool multiplies_launches(const struct region *region, const struct ir_function *host,
+                                uint32_t first_nest)
+{
+    uint32_t calls = 0;
+    IR_EACH_DEEP (node, host->body)
+        if (node->op == IR_CALL && ir_callee(node))
+            calls += node->parent == host->body ? 1 : 2;
+    for (uint32_t k = first_nest; k < region->nests.count; k++)
+        if (!region->nests.items[k]->obstacle && ir_contains(region->nests.items[k]->loop, IR_LOOP))
+            return false;
+    return calls > 1;
+}
+
+/* Returns whether the callee is a routine. It may have no locals, since the device's work can
+ * outlive its frame. */
+static bool examine_call(struct region *region, const struct ir_node *call)
+{
+    struct ir_function *callee = ir_callee(call);
+    if (region_routine_of(region, call) >= 0)
+        return true;
+    if (!callee || region->routines.count == MAX_ROUTINES || ir_likelihood(call->pred) == 0 ||
+        arena_used_bytes(callee->arena) > region->options.arena_limit_bytes)
+        return false;
+    struct ir_function *host = transform_flatten(callee);
+    if (ir_contains(host->body, IR_LOCAL) || !ir_contains(host->body, IR_LOOP))
+        return false;
+    const struct region before = *region;
+    region->obstacle = NULL;
+    LIST_PUSH(host->arena, region->routines, (struct routine){callee, host});
+    nest_trace(&region->options, "routine", host);
+    examine_body(region, host, host->body, NULL);
+    bool is_routine = region->parallel_nests > before.parallel_nests && !region->obstacle &&
+                      !multiplies_launches(region, host, before.nests.count);
+    if (!is_routine)
+        *region = before;
+    region->obstacle = before.obstacle;
+    return is_routine;
+}
 
 /* Returns whether the loop is, or holds, a parallel nest. */
-static bool examine_loop(struct region *region, struct ir_node *loop)
+static bool examine_loop(struct region *region, const struct ir_function *host,
+                         struct ir_node *loop)
 {
     struct arena *arena = region->host->arena;
-    struct nest *nest = nest_plan(region->host, loop, &region->options);
+    struct nest *nest = nest_plan(host, loop, &region->options);
     uint32_t nests_before = region->nests.count;
     if (control_fp_at(loop, region->options.default_fp) != region->options.fp)
         object(region, "a loop within it has another fp mode; put that pragma on this loop, so "
@@ -55,7 +108,7 @@ static bool examine_loop(struct region *region, struct ir_node *loop)
     }
     add_verdict(region, loop, false, arena_printf(arena, "host loop: %s", nest->obstacle),
                 nest->is_tiny ? NULL : nest->obstacle);
-    if (examine_body(region, loop, nest->obstacle)) {
+    if (examine_body(region, host, loop, nest->obstacle)) {
         add_verdict(region, loop, true,
                     "host loop: its nests are offloaded, and their arrays stay on the device "
                     "between its iterations",
@@ -67,12 +120,14 @@ static bool examine_loop(struct region *region, struct ir_node *loop)
     return false;
 }
 
-static bool examine_body(struct region *region, const struct ir_node *loop, const char *obstacle)
+static bool examine_body(struct region *region, const struct ir_function *host,
+                         const struct ir_node *loop, const char *obstacle)
 {
     double launching = 0;
     bool holds_nests = false;
     IR_EACH (node, loop)
-        if (node->op == IR_LOOP && examine_loop(region, node)) {
+        if (node->op == IR_LOOP ? examine_loop(region, host, node)
+                                : node->op == IR_CALL && examine_call(region, node)) {
             holds_nests = true;
             launching += ir_likelihood(node->pred);
         }
@@ -81,8 +136,9 @@ static bool examine_body(struct region *region, const struct ir_node *loop, cons
     if (launching < USUALLY && loop->parent)
         object(region, obstacle);
     IR_EACH (node, loop)
-        if (sees_everything(node) && (ir_likelihood(node->pred) > USUALLY ||
-                                      (region->options.threaded && ir_likelihood(node->pred) > 0)))
+        if (sees_everything(node) && region_routine_of(region, node) < 0 &&
+            (ir_likelihood(node->pred) > USUALLY ||
+             (region->options.threaded && ir_likelihood(node->pred) > 0)))
             object(region, obstacle_of_call(region->host->arena, node));
     return true;
 }
@@ -124,10 +180,9 @@ struct region *region_plan(struct ir_function *lifted, const struct region_optio
              : first_glance(lifted);
     if (region->obstacle)
         return region;
-    region->host = ir_clean(
-        transform_promote_locals(transform_expand_moves(transform_inline(lifted)), false), false);
+    region->host = transform_flatten(lifted);
     nest_trace(options, "host", region->host);
-    examine_body(region, region->host->body, NULL);
+    examine_body(region, region->host, region->host->body, NULL);
     if (region->parallel_nests && !region->obstacle)
         complete_serial_nests(region);
     return region;

@@ -31,9 +31,17 @@ struct verdict {
 /* A loop that the driver hands to the runtime as a whole. */
 struct nest;
 
+/* A callee that holds nests and is not inlined, as a recursive one is not. It gets a driver of its
+ * own, which shares the region's run. */
+struct routine {
+    const struct ir_function *callee;
+    struct ir_function *host;
+};
+
 struct region {
     struct region_options options;
     struct ir_function *host; /* the lifted code, with calls inlined */
+    LIST(struct routine) routines;
     LIST(struct nest *) nests;
     LIST(struct verdict) verdicts;
     uint32_t parallel_nests;
@@ -45,6 +53,9 @@ struct region {
  * and the values used afterwards. The result is worth a guard if it has parallel nests and no
  * obstacle. */
 struct region *region_plan(struct ir_function *lifted, const struct region_options *options);
+
+/* The number of the routine that `node` calls, or -1. */
+int32_t region_routine_of(const struct region *region, const struct ir_node *node);
 
 /* What would make a region with parallel nests faster, or "". */
 const char *region_advice(const struct region *region);

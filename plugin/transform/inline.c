@@ -5,6 +5,7 @@ enum {
     HOST_BUDGET = 12000,
     NEST_BUDGET = IR_MAX_NODES / 2,
     MAX_CALL_DEPTH = 48,
+    MAX_CYCLE = 64, /* functions that are searched for one */
     MAX_RECURSION_DEPTH = 6
 };
 
@@ -25,6 +26,27 @@ static bool calls_itself(const struct ir_function *function)
     return false;
 }
 
+typedef LIST(const struct ir_function *) functions;
+
+static bool leads_to(const struct ir_function *from, const struct ir_function *to, functions *seen)
+{
+    LIST_EACH (const struct ir_function *, known, *seen)
+        if (*known == from)
+            return false;
+    LIST_PUSH(from->arena, *seen, from);
+    IR_EACH_DEEP (node, from->body) {
+        const struct ir_function *callee = node->op == IR_CALL ? ir_callee(node) : NULL;
+        if (callee && (callee == to || (seen->count < MAX_CYCLE && leads_to(callee, to, seen))))
+            return true;
+    }
+    return false;
+}
+
+static bool may_call(const struct ir_function *from, const struct ir_function *to)
+{
+    return leads_to(from, to, &(functions){0});
+}
+
 static uint32_t times_active(const struct inliner *s, const struct ir_function *function)
 {
     return (s->rw.from == function) + (s->caller ? times_active(s->caller, function) : 0);
@@ -34,11 +56,15 @@ static bool may_inline(const struct inliner *s, const struct ir_function *callee
 {
     uint32_t depth = 0, active = times_active(s, callee);
     uint32_t budget = s->unfolds_recursion ? NEST_BUDGET : HOST_BUDGET;
-    for (const struct inliner *frame = s->caller; frame; frame = frame->caller)
+    const struct inliner *outermost = s;
+    for (; outermost->caller; outermost = outermost->caller)
         depth++;
     if (depth > MAX_CALL_DEPTH || s->rw.to->function->node_count + callee->node_count > budget)
         return false;
-    return s->unfolds_recursion ? active < MAX_RECURSION_DEPTH : !active && !calls_itself(callee);
+    if (s->unfolds_recursion)
+        return active < MAX_RECURSION_DEPTH;
+    return !active && !calls_itself(callee) &&
+           (!may_call(callee, callee) || may_call(callee, outermost->rw.from));
 }
 
 static bool points_to_unchanged(const struct inliner *s, struct ir_node *pointer)
@@ -72,8 +98,9 @@ static bool inline_node(struct ir_rewriter *rw, struct ir_node *node)
     struct ir_node **args = ARENA_NEW(callee->arena, struct ir_node *, node->arg_count);
     for (uint32_t i = 1; i < node->arg_count; i++)
         args[i - 1] = ir_convert(rw->to, callee->inputs.items[i - 1], ir_mapped(rw, node->args[i]));
-    bool is_recursive = calls_itself(callee) || times_active(s, callee);
-    if (is_recursive && transform_recursion(rw->to, callee, args, &rw->map[node->id]))
+    if (s->unfolds_recursion && may_call(callee, callee) &&
+        (transform_recursion(rw->to, callee, args, &rw->map[node->id]) ||
+         transform_replay(rw->to, callee, args, &rw->map[node->id])))
         return true;
     struct inliner frame = {ir_rewriter(callee, rw->to, inline_node), s, args, s->unfolds_recursion,
                             unchanged_within(s, node)};
@@ -95,6 +122,12 @@ static struct ir_function *inline_calls(struct ir_function *function, bool unfol
 struct ir_function *transform_inline(struct ir_function *function)
 {
     return inline_calls(function, false);
+}
+
+struct ir_function *transform_flatten(struct ir_function *function)
+{
+    return ir_clean(
+        transform_promote_locals(transform_expand_moves(transform_inline(function)), false), false);
 }
 
 struct ir_function *transform_inline_all(struct ir_function *function)

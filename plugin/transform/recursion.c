@@ -308,8 +308,7 @@ static void emit_loops(struct ir_builder *b, const struct level *l, const bool *
 bool transform_recursion(struct ir_builder *b, struct ir_function *callee, struct ir_node **args,
                          struct ir_node **result)
 {
-    struct ir_function *body = ir_clean(
-        transform_promote_locals(transform_expand_moves(transform_inline(callee)), false), false);
+    struct ir_function *body = transform_flatten(callee);
     struct level l = {.call = only_self_call(body, callee)};
     if (!l.call || !l.call->pred || !find_parts(&l, body, callee->returns_by_address))
         return false;

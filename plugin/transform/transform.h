@@ -21,8 +21,11 @@ struct isolated transform_isolate(const struct ir_function *host, struct ir_node
 /* The first loop of a function, or null. */
 struct ir_node *transform_top_loop(const struct ir_function *function);
 
-/* Inlines what has a body, leaving recursive calls alone. */
+/* Inlines what has a body, leaving recursive calls alone. Functions that call `function` back are
+ * inlined too, so that it calls itself instead. */
 struct ir_function *transform_inline(struct ir_function *function);
+/* That, and then the next two. */
+struct ir_function *transform_flatten(struct ir_function *function);
 /* Spells memcpy and memset out as stores or loops. */
 struct ir_function *transform_expand_moves(struct ir_function *function);
 /* Keeps locals that are only reached at constant offsets in values instead. */
@@ -30,12 +33,15 @@ struct ir_function *transform_promote_locals(struct ir_function *function, bool 
 
 /* ---- For nests, in this order. ---- */
 
-/* Inlines recursion too: as loops where it is linear, else to a fixed depth. */
+/* Inlines recursion too: as loops where it has no effects, else to a fixed depth. */
 struct ir_function *transform_inline_all(struct ir_function *function);
 /* Emits a call to the linearly recursive `callee` as loops, and returns true; or does nothing.
  * `args` are the call's, and `result` receives its value. */
 bool transform_recursion(struct ir_builder *b, struct ir_function *callee, struct ir_node **args,
                          struct ir_node **result);
+/* The same for any other recursion, at the price of running each level about twice. */
+bool transform_replay(struct ir_builder *b, struct ir_function *callee, struct ir_node **args,
+                      struct ir_node **result);
 
 /* Replaces what a kernel cannot do by faults. Returns null, with an obstacle, if every iteration
  * would fault. `opaque` says whether the loop holds calls that may do anything. */
