@@ -116,7 +116,29 @@ enum gpuloop_array_flag {
     /* Only the claims prove that iterations are independent, so a shadow is required. */
     GPULOOP_ARRAY_MUST_CLAIM = 64,
     /* `#pragma gpuloop unchanged`: once a nest has read it, it never changes. */
-    GPULOOP_ARRAY_UNCHANGED = 128
+    GPULOOP_ARRAY_UNCHANGED = 128,
+    /* Not the program's: a list of gpuloop_update from offset 0, which starts as zeros. They stand
+     * for accesses of the twin that no array describes, and the host makes them after the kernels,
+     * in order, provided that the nest touches those bytes in no other way. At most one in a nest.
+     */
+    GPULOOP_ARRAY_UPDATES = 256
+};
+
+enum gpuloop_update_kind {
+    GPULOOP_UPDATE_NONE,
+    GPULOOP_UPDATE_FLOAT,
+    GPULOOP_UPDATE_FLOAT_BY_DOUBLE,
+    GPULOOP_UPDATE_DOUBLE,
+    GPULOOP_UPDATE_INT,
+    GPULOOP_UPDATE_LONG
+};
+
+enum { GPULOOP_UPDATE_KIND_SHIFT = 56 };
+
+/* *address += term */
+struct gpuloop_update {
+    uint64_t place; /* the address, with the kind above it */
+    uint64_t term;  /* as in a slot */
 };
 
 /* Everything that the nest reaches from one pointer. What is written through one array must not

@@ -5,6 +5,7 @@
 #include "runtime/memory/keep.h"
 #include "runtime/settings.h"
 #include "runtime/thread.h"
+#include "runtime/updates.h"
 #include "runtime/verify.h"
 
 #include <pthread.h>
@@ -148,6 +149,7 @@ static void end(struct gpuloop_run *room)
         return;
     guest_enter(&run->program);
     engine_release(run);
+    updates_trim(run->job);
     uint64_t threshold = run->has_policy ? tell_policy(run) : 0;
     set_threshold(run->guard, threshold);
     if (settings.logging)
@@ -265,7 +267,7 @@ static uint64_t peek(struct gpuloop_run *room, uint64_t address, uint32_t size_b
     if (readable)
         before_read(run, span);
     if (readable && job->cell_count < GPULOOP_MAX_CELLS) {
-        job->cells[job->cell_count++] = (struct cell){span, written};
+        job->cells[job->cell_count++] = (struct cell){span, written, false};
         job->writes_cells = job->writes_cells || written;
     } else {
         job->cell_unreadable = true;

@@ -1,5 +1,6 @@
 #include "runtime/guard.h"
 
+#include "runtime/updates.h"
 #include "runtime/vector.h"
 
 #include <string.h>
@@ -163,6 +164,24 @@ static const char *add_range(struct job *job, struct view *view, const struct gp
     return NULL;
 }
 
+static const char *open_updates(struct job *job, struct view *view)
+{
+    const struct gpuloop_range *ranges = descriptor_ranges(job->region, view->array);
+    int64_t size_bytes = sizeof(struct gpuloop_update);
+    for (const struct gpuloop_range *range = ranges; range < ranges + view->array->ranges.count;
+         range++) {
+        if (job->values[range->live] == GPULOOP_POISON || job->values[range->hi] == GPULOOP_POISON)
+            return "size";
+        if (job->values[range->live] > 0 && job->values[range->hi] > size_bytes)
+            size_bytes = job->values[range->hi];
+    }
+    view->hull = view->certain = view->fill = updates_room(job, size_bytes);
+    view->root = view->hull.lo;
+    add_extent(job, view, view->hull, GPULOOP_RANGE_WRITE | GPULOOP_RANGE_CERTAIN);
+    job->updates = view;
+    return span_empty(view->hull) ? "memory" : NULL;
+}
+
 static const char *open_view(struct job *job, struct view *view, const struct gpuloop_array *array)
 {
     const struct gpuloop_range *ranges = descriptor_ranges(job->region, array);
@@ -175,6 +194,8 @@ static const char *open_view(struct job *job, struct view *view, const struct gp
     if (!extents)
         return "memory";
     job->extents = extents;
+    if (view_is(view, GPULOOP_ARRAY_UPDATES))
+        return open_updates(job, view);
     if (job->values[array->root] < 0)
         return "wrap";
     for (uint32_t k = 0; k < array->ranges.count; k++) {
@@ -218,6 +239,7 @@ const char *guard_check(struct job *job)
     const struct gpuloop_check *checks = descriptor_checks(job->region, nest);
     const struct gpuloop_array *arrays = descriptor_arrays(job->region, nest);
     job->extent_count = 0;
+    job->updates = NULL;
     job->irregular = job->reads_bounded = job->writes_bounded = false;
     if (job->cell_unreadable) {
         run_detail(job->run, "line %u: a scalar that the loop may use is unreadable", nest->line);

@@ -10,6 +10,7 @@
 struct cell {
     struct span span;
     bool written;
+    bool is_target; /* not a scalar, but where listed updates went: see updates.h */
 };
 
 /* A live range, in host addresses. An irregular array has one that covers everything. */
@@ -67,6 +68,11 @@ struct job {
     struct view views[GPULOOP_MAX_ARRAYS];
     struct extent *extents;
     size_t extent_count, extent_capacity;
+
+    struct view *updates; /* null unless kernels list some */
+    struct gpuloop_update *update_room;
+    size_t update_room_bytes;
+    struct spans updated; /* covers their targets */
 
     double compute_s; /* what the kernels are predicted to take; 0 if nobody asked */
     uint32_t variant;

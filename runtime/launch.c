@@ -10,6 +10,7 @@
 #include "runtime/settings.h"
 #include "runtime/share.h"
 #include "runtime/stream.h"
+#include "runtime/updates.h"
 #include "runtime/verify.h"
 
 #include <string.h>
@@ -127,8 +128,13 @@ static enum offload_result run_resident(struct job *job)
     enum offload_result result = offload_run(job, sole);
     if (result != OFFLOAD_DONE)
         return result;
-    if (sole)
-        return engine_commit(run) ? OFFLOAD_DONE : OFFLOAD_FAILED;
+    if (sole || job->updates) {
+        if (!engine_commit(run))
+            return OFFLOAD_FAILED;
+        if (job->updates)
+            updates_apply(job);
+        return OFFLOAD_DONE;
+    }
     journal_add_twin(&engine.journal, job->twin, job->slots, job->nest->slots,
                      (struct slice){job->slice.first, INT64_MAX});
     return OFFLOAD_DONE;
@@ -406,6 +412,8 @@ static int place(struct job *job)
         keep_wake(job, &engine.mirror);
     if (job_has(job, GPULOOP_NEST_SERIAL))
         return place_serial(job);
+    if (!run_is_forced(run) && updates_outweigh_work(job))
+        return stay(job, "slower");
     if (readiness == POLICY_READY) {
         refusal = guard_device(job, unit_main()->info);
         if (refusal)

@@ -7,6 +7,7 @@
 #include "runtime/memory/shadow.h"
 #include "runtime/memory/stage.h"
 #include "runtime/memory/window.h"
+#include "runtime/updates.h"
 
 enum {
     /* Each level of indirection takes a round or two to discover. */
@@ -259,6 +260,25 @@ void offload_blame(struct job *job, uint32_t fault)
 
 enum round { ROUND_DONE, ROUND_MISSED, ROUND_FAILED };
 
+static enum round collect_updates(struct attempt *attempt, bool may_retry)
+{
+    struct job *job = attempt->job;
+    enum updates_result result = updates_collect(job);
+    if (result == UPDATES_APART)
+        return ROUND_DONE;
+    if (result == UPDATES_LOST) {
+        engine_fail(job->run);
+    } else if (job->irregular && may_retry) {
+        roll_back(attempt);
+        return ROUND_MISSED;
+    } else {
+        run_detail(job->run, "line %u: the loop adds to elements that it also uses otherwise",
+                   job->nest->line);
+        give_up(attempt, "overlap");
+    }
+    return ROUND_FAILED;
+}
+
 static enum round await_round(struct attempt *attempt, bool may_retry)
 {
     struct job *job = attempt->job;
@@ -287,7 +307,7 @@ static enum round await_round(struct attempt *attempt, bool may_retry)
     }
     kernels_open_outputs(job);
     if (kernels_collect(job, attempt->unit->device, &status, &attempt->scratch, DEVICE_IN_ORDER))
-        return ROUND_DONE;
+        return job->updates ? collect_updates(attempt, may_retry) : ROUND_DONE;
     engine_fail(run);
     return ROUND_FAILED;
 }

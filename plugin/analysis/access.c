@@ -52,6 +52,7 @@ static void add_access(struct accesses *all, struct ir_node *node, struct ir_nod
     LIST_PUSH(polys->arena, array->accesses, access);
     array->is_read |= node->op != IR_STORE;
     array->is_written |= node->op != IR_LOAD;
+    array->is_list |= node->op == IR_STORE && node->imm == IR_LISTED;
     array->is_atomic |= node->op == IR_ATOMIC;
 }
 

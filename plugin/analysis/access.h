@@ -23,6 +23,7 @@ struct array {
     const char *name; /* or null */
     LIST(struct access *) accesses;
     bool is_read, is_written, is_wild, is_irregular, is_atomic;
+    bool is_list; /* of updates: see transform_scatter */
     /* Delinearisation, for a written array. Dimension 0 counts bytes. Equal addresses have equal
      * subscripts, provided that no dimension spans more than the next one's stride. */
     uint32_t dims;

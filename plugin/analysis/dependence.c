@@ -319,8 +319,7 @@ static const struct meeting *meeting_of(struct dependences *d, const struct acce
 
 static bool is_exempt(const struct access *access)
 {
-    return access->node->op == IR_ATOMIC ||
-           (access->node->op == IR_STORE && access->node->imm == IR_LAST_ONLY);
+    return access->node->op == IR_ATOMIC || (access->node->op == IR_STORE && access->node->imm);
 }
 
 static bool can_conflict(const struct access *x, const struct access *y)

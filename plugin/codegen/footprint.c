@@ -335,6 +335,7 @@ static void describe_array(struct nest *nest, const struct array *source)
     record->flags =
         (source->is_read ? GPULOOP_ARRAY_READ : 0) |
         (source->is_written ? GPULOOP_ARRAY_WRITE : 0) |
+        (source->is_list ? GPULOOP_ARRAY_UPDATES : 0) |
         (is_unchanged(source) ? GPULOOP_ARRAY_UNCHANGED : 0) |
         (source->is_wild ? GPULOOP_ARRAY_WILD | GPULOOP_ARRAY_CAN_CLAIM : 0) |
         (array_must_claim(source) ? GPULOOP_ARRAY_CAN_CLAIM | GPULOOP_ARRAY_MUST_CLAIM : 0);

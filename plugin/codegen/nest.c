@@ -163,6 +163,14 @@ static bool may_alias(const struct plan *plan)
            !plan->silences.count;
 }
 
+static const struct array *list_of_updates(const struct nest *nest)
+{
+    LIST_EACH (struct array *, array, nest->accesses->arrays)
+        if ((*array)->is_list)
+            return *array;
+    return NULL;
+}
+
 static bool is_sliceable(const struct nest *nest)
 {
     const struct kernel *only = nest->schedule.kernels.items;
@@ -217,6 +225,8 @@ static void set_flags(struct nest *nest)
               (form == KERNEL_SERIAL ? GPULOOP_NEST_SERIAL : 0) |
               (form == KERNEL_SEARCH ? GPULOOP_NEST_SEARCH : 0) |
               (form != KERNEL_SEARCH && leaves_scalars(nest) ? GPULOOP_NEST_COMPARES : 0);
+    if (list_of_updates(nest))
+        return;
     *flags |= is_sliceable(nest) ? GPULOOP_NEST_SLICEABLE : 0;
     *flags |= form != KERNEL_SERIAL && !(*flags & GPULOOP_NEST_OPAQUE) &&
                       nest_twin_can_start_anywhere(nest)
@@ -261,6 +271,8 @@ static void describe(struct nest *nest, const struct plan *plan)
     set_flags(nest);
     if (!is_within_limits(nest))
         nest->obstacle = too_large;
+    else if (list_of_updates(nest) && list_of_updates(nest)->is_irregular)
+        nest->obstacle = "its scattered additions lie in too many loops; split the loop";
     else if ((nest->record.flags & GPULOOP_NEST_SEARCH) &&
              !(nest->record.flags & GPULOOP_NEST_RANGED))
         nest->obstacle = "it may leave early, and either carries more than an index from one "
@@ -303,7 +315,7 @@ static struct nest *plan_with(const struct ir_function *host, struct ir_node *lo
     if (nest->obstacle)
         return nest;
     struct ir_function *function =
-        transform_atomics(transform_privatise(transform_carry(nest->prepared)));
+        transform_atomics(transform_scatter(transform_privatise(transform_carry(nest->prepared))));
     bool touches_the_same = function == nest->prepared;
     function = ir_clean(function, true);
     if (!checked(nest, "privatise", function) || (nest->obstacle = shape_obstacle(function)))

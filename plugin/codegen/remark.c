@@ -29,7 +29,9 @@ static void add_notes(struct text *out, const struct nest *nest)
     add_reductions(out, nest);
     LIST_EACH (struct array *, array, nest->accesses->arrays) {
         const char *name = obstacle_name(out->arena, (*array)->name, "an array");
-        if ((*array)->is_atomic)
+        if ((*array)->is_list)
+            text_add(out, "; the host makes its scattered floating-point additions, in order");
+        else if ((*array)->is_atomic)
             text_add(out, "; %s is updated atomically", name);
         else if (array_must_claim(*array))
             text_add(out, "; the device checks that iterations do not share elements of %s", name);

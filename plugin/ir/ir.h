@@ -73,7 +73,7 @@ enum ir_op {
     /* Memory and effects. */
     IR_LOCAL,    /* the address of `object_bytes` fresh bytes */
     IR_LOAD,     /* `imm` tells the fields of one struct apart */
-    IR_STORE,    /* args: address, value; `imm` may be IR_LAST_ONLY */
+    IR_STORE,    /* args: address, value; `imm` may be IR_LAST_ONLY or IR_LISTED */
     IR_ATOMIC,   /* *args[0] = *args[0] op args[1], for the ir_op in `imm` */
     IR_CALL,     /* args: function, arguments; aggregates and their results go by address */
     IR_UNLIKELY, /* args[0], on which a path leads to an error exit */
@@ -90,6 +90,7 @@ enum ir_op {
 enum {
     IR_NEVER_TRAPS = 1,
     IR_LAST_ONLY = 1,    /* only a nest's last iteration makes this store */
+    IR_LISTED = 2,       /* this store has a place of its own in the list of updates */
     IR_ZERO_TEST = 1,    /* in a FAULT's `part`: it is fmin's or fmax's, for opposite zeros */
     IR_HOST_SAFE = 2,    /* likewise: the host touches there only what the analysis has seen */
     IR_GRID = 1,         /* in a LOOP's `imm`: its iterations are work-items */

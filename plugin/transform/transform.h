@@ -63,6 +63,8 @@ struct ir_function *transform_privatise(struct ir_function *nest);
 struct ir_function *transform_assume_no_exit(struct ir_function *nest);
 /* Carries `a[i - 1]` of a prefix sum, or `x[best]` of an argmax, in a MU. */
 struct ir_function *transform_carry(struct ir_function *nest);
+/* Lists floating-point `a[index] += x` with data-dependent indices, for the host to apply. */
+struct ir_function *transform_scatter(struct ir_function *nest);
 /* Turns `a[index] += x` and its like into atomics, for integers and data-dependent indices. */
 struct ir_function *transform_atomics(struct ir_function *nest);
 /* Makes the outer two loops tight, whatever stands between them. Each inner loop is spread

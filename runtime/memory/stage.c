@@ -144,6 +144,9 @@ static void mark_view(const struct job *job, struct mirror *mirror, uint32_t ind
     uint64_t alignments = view->root | max_u64(view->array->granule_bytes, 1);
     uint32_t granule_bytes = (uint32_t)(alignments & -alignments);
     mirror_fill(mirror, view->fill, traffic);
+    if (view == job->updates)
+        device_fill(mirror->unit->device,
+                    block_locate(mirror_block(mirror, view->fill.lo), view->fill), 0);
     for (uint32_t k = 0; k < view->extent_count; k++) {
         struct extent extent = view_extent(job, view, k);
         if ((extent.flags & GPULOOP_RANGE_WRITE) && !span_covers(view->fill, extent.span))

@@ -243,7 +243,7 @@ static void conclude(struct job *job)
     int64_t reach = job->values[job->nest->reach];
     bool any_written = false;
     bool any_wild = false;
-    job->reads_bounded = job->writes_bounded = true;
+    job->reads_bounded = job->writes_bounded = !job->updates;
     if (reach == GPULOOP_POISON || reach > INT32_MAX)
         job->variant |= GPULOOP_VARIANT_WIDE;
     for (uint32_t k = 0; k < job->nest->arrays.count; k++) {
@@ -387,7 +387,7 @@ void window_remember(const struct job *job)
 {
     for (uint32_t k = 0; k < job->nest->arrays.count; k++) {
         const struct view *view = &job->views[k];
-        if (view->misses) {
+        if (view->misses || (job->updates && !span_empty(view->guess))) {
             job->memory->arrays[k].found_lo = (int64_t)(view->window.lo - view->root);
             job->memory->arrays[k].found_hi = (int64_t)(view->window.hi - view->root);
         }

@@ -1,4 +1,4 @@
-// Tail and linear recursion become loops, in the original order; tree recursion does not.
+// Tail, linear and tree recursion become loops, in the original order.
 #include "test.h"
 
 enum { N = 509 };
@@ -34,7 +34,7 @@ OPAQUE static void linear(int n, int depth, double *x)
 
 OPAQUE static void tree(int n, int *a)
 {
-    for (int i = 0; i < n; i++) // { dg-serial }
+    for (int i = 0; i < n; i++) // { dg-offload }
         a[i] += fibonacci(i % 12);
 }
 
