@@ -15,6 +15,9 @@
  * learn how many iterations their work stands for. */
 enum { SAMPLED_CALLS = 16 };
 
+/* A region with less than this is left to the policy alone. */
+enum { TRIAL_LEAST_LAUNCHES = 8, TRIAL_LEAST_WORK = 2000000 };
+
 static struct frame *frame_of(struct gpuloop_run *room)
 {
     return (struct frame *)room->opaque;
@@ -70,8 +73,28 @@ static bool is_sampled(struct run *run)
            atomic_fetch_add(&run->site->sampled_calls, 1) < SAMPLED_CALLS;
 }
 
+static void begin_trial(struct run *run, uint64_t launches)
+{
+    const struct trial *trial = &run->site->trial;
+    if (run_is_forced(run) || launches < TRIAL_LEAST_LAUNCHES || run->work < TRIAL_LEAST_WORK)
+        return;
+    run->trial = (struct trial_entry){
+        .stage = trial->stage, .work = (double)run->work, .elapsed_s = -clock_s()};
+}
+
+static void end_trial(struct run *run)
+{
+    enum policy_readiness readiness = unit_readiness();
+    run->trial.elapsed_s += clock_s();
+    run->trial.is_hopeless =
+        run->faults || readiness == POLICY_NO_DEVICE ||
+        (readiness == POLICY_READY && unit_main()->info->type != DEVICE_TYPE_GPU);
+    trial_note(&run->site->trial, &run->trial);
+}
+
 static bool enter(struct run *run, uint64_t launches)
 {
+    begin_trial(run, launches);
     struct policy_entry entry = ask_policy(run, launches);
     run->has_policy = entry.enter;
     if (!entry.enter) {
@@ -150,6 +173,8 @@ static void end(struct gpuloop_run *room)
     guest_enter(&run->program);
     engine_release(run);
     updates_trim(run->job);
+    if (run->has_policy && run->trial.work > 0)
+        end_trial(run);
     uint64_t threshold = run->has_policy ? tell_policy(run) : 0;
     set_threshold(run->guard, threshold);
     if (settings.logging)

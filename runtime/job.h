@@ -36,7 +36,8 @@ struct view {
 
     /* Discovery, for irregular arrays. */
     struct span guess; /* the window that an earlier launch ended with */
-    struct span need;  /* the hull of this launch's misses */
+    struct span
+        need; /* the hull of this launch's misses; until the first, perhaps another array's */
     uint32_t misses;
 
     /* The plan. */

@@ -7,6 +7,7 @@
 #include "runtime/memory/keep.h"
 #include "runtime/memory/stage.h"
 #include "runtime/memory/window.h"
+#include "runtime/probe.h"
 #include "runtime/settings.h"
 #include "runtime/share.h"
 #include "runtime/stream.h"
@@ -266,6 +267,7 @@ static void add_prediction(struct job *job, const struct policy_decision *decisi
     sum->copy_s = decision->action == POLICY_DEVICE ? sum->copy_s + decision->times.copy_s
                                                     : larger_s(sum->copy_s, decision->times.copy_s);
     sum->compute_s += decision->times.compute_s;
+    job->run->trial.kernels_s += decision->times.compute_s;
 }
 
 static void await_readiness(struct job *job, enum policy_readiness readiness)
@@ -316,6 +318,7 @@ static int run_timed(struct job *job, const struct policy_decision *decision, in
                                         : host_call(job, slice)) ||
                  last == INT64_MAX;
     double host_s = ended && job_has(job, GPULOOP_NEST_SEARCH) ? 0 : clock_s() - start_s;
+    job->run->trial.host_s += host_s;
     policy_ran_shared(&job->run->policy, decision,
                       &(struct policy_shared){host_s, report.waited_s, report.was_asleep});
     if (ended)
@@ -339,7 +342,13 @@ static int place_by_policy(struct job *job, enum policy_readiness readiness)
 {
     struct policy_run *policy = &job->run->policy;
     struct policy_launch launch = describe(job, readiness);
+    probe_reduction(job, &launch);
     struct policy_decision decision = policy_decide(policy, &launch);
+    if (job->run->trial.stage == TRIAL_PREPARING && !job->device_barred) {
+        decision.prepare = true;
+        decision.passes = 0;
+        job->run->trial.was_unready |= readiness != POLICY_READY;
+    }
     add_prediction(job, &decision);
     give_passes(job, decision.passes, decision.times.original_s);
     if (decision.passes && job->run->holds_engine && mirror_is_idle(&engine.mirror))
@@ -396,7 +405,8 @@ static int place(struct job *job)
     if (settings.mode == MODE_THREADS)
         return place_on_threads(job);
     enum policy_readiness readiness = job->device_barred ? POLICY_NO_DEVICE : unit_readiness();
-    if (readiness == POLICY_READY && !engine_acquire(run, run_is_forced(job->run)))
+    if (readiness == POLICY_READY &&
+        !engine_acquire(run, run_is_forced(run) && run->trial.stage != TRIAL_RUNNING))
         return stay(job, "busy");
     if (run->holds_engine)
         window_recall(job, &engine.mirror);
@@ -412,7 +422,7 @@ static int place(struct job *job)
         keep_wake(job, &engine.mirror);
     if (job_has(job, GPULOOP_NEST_SERIAL))
         return place_serial(job);
-    if (!run_is_forced(run) && updates_outweigh_work(job))
+    if ((!run_is_forced(run) || run->trial.stage == TRIAL_RUNNING) && updates_outweigh_work(job))
         return stay(job, "slower");
     if (readiness == POLICY_READY) {
         refusal = guard_device(job, unit_main()->info);
@@ -497,6 +507,7 @@ enum gpuloop_outcome launch_job(struct job *job)
     guest_enter(&run->program);
     run_report_passes(run);
     if (!host_bound && !run_is_forced(job->run) && !resident(job)->dirty.count &&
+        run->trial.stage != TRIAL_PREPARING &&
         policy_too_small(&run->policy, job->values[nest->work])) {
         host_bound = true;
         reason = "small";

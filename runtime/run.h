@@ -33,6 +33,8 @@ struct run {
     struct pass passes[RUN_PASSES];                   /* by nest, modulo their number */
     uint64_t passed_launches, passed_work, passed_ns; /* that the policy has yet to hear of */
 
+    struct trial_entry trial; /* its `work` is 0 unless the site's trial is to hear of this run */
+
     uint64_t banned_nests; /* bit k % 64: nest k has faulted */
     uint32_t faults;
     bool holds_engine;
@@ -47,7 +49,7 @@ struct run {
     char detail[TALLY_DETAIL_BYTES]; /* last, so that only its first byte needs clearing */
 };
 
-/* Whether the device is to be used whatever it costs, by the mode or by a pragma. */
+/* Whether the device is to be used whatever it costs, by the mode, a pragma or a trial. */
 bool run_is_forced(const struct run *run);
 
 static inline bool run_is_sole(const struct run *run)

@@ -5,6 +5,7 @@
 
 #include "runtime/abi.h"
 #include "runtime/device/device.h"
+#include "runtime/trial.h"
 
 #include <stdatomic.h>
 
@@ -34,6 +35,7 @@ struct site_nest {
     bool replayed;          /* it may have missed while nobody was waiting, so always wait */
     const char *reported;   /* what verify mode last said of it on stderr */
     bool pending;           /* it has run on the device since the last commit */
+    atomic_bool probed;     /* see probe.h */
     atomic_bool kept;       /* its parallel work has reached the host */
     atomic_bool shared;     /* the host's threads have run it */
 };
@@ -46,6 +48,7 @@ struct gpuloop_site_state {
     char *file, *function;
     uint32_t line, flags;
     struct policy_site *policy; /* null in a forked child */
+    struct trial trial;
     struct site_nest *nests;
     struct traffic *traffic;
     uint32_t nest_count, traffic_count;

@@ -8,6 +8,8 @@ enum {
     /* Misses spread more thinly than this are not worth the copy, and may be wild pointers. */
     NEED_FREE_BYTES = 16 << 20,
     NEED_BYTES_PER_ACCESS = 512,
+    /* Uploading this takes less than another round does. */
+    LOOKUP_SLACK_BYTES = 64 << 10,
     /* A guess may stem from a far larger call. */
     GUESS_FREE_BYTES = 256 << 10,
     GUESS_BYTES_PER_ACCESS = 64
@@ -33,7 +35,9 @@ static struct span whole_pages(struct span span)
 /* A work-item stops at its first miss, so more will follow. Slack quadruples with each round. */
 static struct span with_slack(const struct view *view)
 {
-    uint64_t slack_bytes = max_u64(PAGE_BYTES, span_bytes(view->need) / 8);
+    bool is_lookup = !view->written && view_is(view, GPULOOP_ARRAY_WILD);
+    uint64_t slack_bytes =
+        max_u64(is_lookup ? LOOKUP_SLACK_BYTES : PAGE_BYTES, span_bytes(view->need) / 8);
     for (uint32_t round = 1; round < view->misses && slack_bytes < TRUSTED_BYTES; round++)
         slack_bytes *= 4;
     struct span wide = {view->need.lo - min_u64(view->need.lo, slack_bytes),
@@ -358,12 +362,26 @@ static bool widen_view(struct job *job, struct view *view, struct span missed)
 {
     if (span_empty(missed) || !is_irregular(view))
         return false;
-    view->need = span_hull(view->need, missed);
+    view->need = view->misses ? span_hull(view->need, missed) : missed;
     view->misses++;
     uint64_t apart_bytes = span_bytes(span_hull(view->guess, view->need));
     if (apart_bytes > 2 * (span_bytes(view->guess) + span_bytes(view->need)) + GUESS_FREE_BYTES)
         view->guess = (struct span){0, 0};
     return span_bytes(view->need) <= NEED_FREE_BYTES + accesses(job, view) * NEED_BYTES_PER_ACCESS;
+}
+
+/* Pointers that a kernel follows mostly lead to the same few objects. So what one read-only array
+ * has found is a good guess for those that have found nothing yet, and saves each its own rounds.
+ */
+static void share_findings(struct job *job, const struct view *finder)
+{
+    const uint32_t kind = GPULOOP_ARRAY_WILD | GPULOOP_ARRAY_WRITE;
+    if ((finder->array->flags & kind) != GPULOOP_ARRAY_WILD)
+        return;
+    for (struct view *view = job->views; view < job->views + job->nest->arrays.count; view++)
+        if ((view->array->flags & kind) == GPULOOP_ARRAY_WILD && !view->misses &&
+            span_empty(view->guess))
+            view->need = finder->need;
 }
 
 bool window_widen(struct job *job, const struct gpuloop_status *status)
@@ -380,6 +398,9 @@ bool window_widen(struct job *job, const struct gpuloop_status *status)
         }
         any = true;
     }
+    for (uint32_t k = 0; k < job->nest->arrays.count; k++)
+        if (status->missed[k].lo <= status->missed[k].hi)
+            share_findings(job, &job->views[k]);
     return any;
 }
 
@@ -387,7 +408,7 @@ void window_remember(const struct job *job)
 {
     for (uint32_t k = 0; k < job->nest->arrays.count; k++) {
         const struct view *view = &job->views[k];
-        if (view->misses || (job->updates && !span_empty(view->guess))) {
+        if (!span_empty(view->need) || (job->updates && !span_empty(view->guess))) {
             job->memory->arrays[k].found_lo = (int64_t)(view->window.lo - view->root);
             job->memory->arrays[k].found_hi = (int64_t)(view->window.hi - view->root);
         }
