@@ -21,8 +21,10 @@ static const char *why_not_callable(const struct ir_node *call)
         return "which rounds differently on the device; add -fplugin-arg-gpuloop-fp=libm";
     if (callee->why_opaque && !callee->function)
         return callee->why_opaque;
+    if (callee->function && callee->function->needs_team)
+        return "whose OpenMP directives belong to a parallel block that is not in sight";
     if (callee->function)
-        return "which is too large, or recursive in a way that is not a loop; make it iterate";
+        return "which is too large, or is recursive and has effects; make it iterate";
     return "whose body is not visible; define it in this file, or build and link with -flto "
            "-flto-partition=one";
 }

@@ -35,6 +35,20 @@ static bool sees_everything(const struct ir_node *node)
     return node->op == IR_CALL && (node->effect == IR_EFFECT_ANY || node->effect == IR_EFFECT_READ);
 }
 
+/* The driver is a team of one, which an unseen function might notice. */
+static bool could_see_team(const struct ir_node *call)
+{
+    return (call->controls & CONTROL_IN_TEAM) &&
+           !(call->args[0]->op == IR_SYMBOL && call->args[0]->symbol->is_library);
+}
+
+static bool is_repeated_by_threads(const struct ir_node *call)
+{
+    return call->controls == CONTROL_IN_TEAM && !could_see_team(call) &&
+           (call->effect == IR_EFFECT_OUTPUT || sees_everything(call)) &&
+           !strstr(call->args[0]->symbol->name, "omp_get_wtime");
+}
+
 int32_t region_routine_of(const struct region *region, const struct ir_node *node)
 {
     for (uint32_t k = 0; node->op == IR_CALL && k < region->routines.count; k++)
@@ -68,7 +82,8 @@ static bool examine_call(struct region *region, const struct ir_node *call)
     struct ir_function *callee = ir_callee(call);
     if (region_routine_of(region, call) >= 0)
         return true;
-    if (!callee || region->routines.count == MAX_ROUTINES || ir_likelihood(call->pred) == 0 ||
+    if (!callee || callee->needs_team || call->controls || region->routines.count == MAX_ROUTINES ||
+        ir_likelihood(call->pred) == 0 ||
         arena_used_bytes(callee->arena) > region->options.arena_limit_bytes)
         return false;
     struct ir_function *host = transform_flatten(callee);
@@ -136,9 +151,13 @@ static bool examine_body(struct region *region, const struct ir_function *host,
     if (launching < USUALLY && loop->parent)
         object(region, obstacle);
     IR_EACH (node, loop)
-        if (sees_everything(node) && region_routine_of(region, node) < 0 &&
-            (ir_likelihood(node->pred) > USUALLY ||
-             (region->options.threaded && ir_likelihood(node->pred) > 0)))
+        if (node->op == IR_CALL && ir_likelihood(node->pred) > 0 && is_repeated_by_threads(node))
+            object(region,
+                   obstacle_at(
+                       host->arena, node->place,
+                       "each OpenMP thread makes a call that has effects; put it under single"));
+        else if (sees_everything(node) && region_routine_of(region, node) < 0 &&
+                 ir_likelihood(node->pred) > (could_see_team(node) ? 0 : USUALLY))
             object(region, obstacle_of_call(region->host->arena, node));
     return true;
 }
@@ -150,7 +169,8 @@ static void complete_serial_nests(struct region *region)
         if (!nest->obstacle)
             continue;
         nest_make_serial(nest);
-        bool is_usual = ir_likelihood(nest->loop->pred) > USUALLY || region->options.threaded;
+        bool is_usual =
+            ir_likelihood(nest->loop->pred) > USUALLY || (nest->loop->controls & CONTROL_IN_TEAM);
         if ((!nest->kernels.count && is_usual) || nest->record.slots > GPULOOP_MAX_SLOTS)
             object(region, nest->obstacle);
     }
@@ -183,6 +203,9 @@ struct region *region_plan(struct ir_function *lifted, const struct region_optio
     region->host = transform_flatten(lifted);
     nest_trace(options, "host", region->host);
     examine_body(region, region->host, region->host->body, NULL);
+    LIST_EACH (struct nest *, nest, region->nests)
+        region->is_threaded |= ((*nest)->loop->controls & CONTROL_IN_TEAM) ||
+                               control_is_within((*nest)->loop, CONTROL_IN_TEAM);
     if (region->parallel_nests && !region->obstacle)
         complete_serial_nests(region);
     return region;

@@ -11,7 +11,7 @@ struct region_options {
     struct ir_place place;
     enum gpuloop_fp fp;         /* of the whole region */
     enum gpuloop_fp default_fp; /* of a loop that asks for none */
-    bool contracted, threaded;
+    bool contracted;
     uint32_t vector_bytes;
     size_t arena_limit_bytes; /* once the arena has grown to this, no more nests are planned */
     struct text *trace;       /* receives each stage's IR, unless null */
@@ -45,6 +45,7 @@ struct region {
     LIST(struct nest *) nests;
     LIST(struct verdict) verdicts;
     uint32_t parallel_nests;
+    bool is_threaded; /* the original runs some nest under OpenMP */
     /* Why the loops around those nests cannot be part of a region; null if they can. */
     const char *obstacle;
 };

@@ -20,6 +20,7 @@ struct candidate {
     location_t location;
     lifted_span lifted;
     region *plan;
+    bool ends_in_copy; /* an OpenMP construct's, so the original leaves by other exits */
 
     /* A call of a function that has regions of its own. It only counts as part of a run. */
     bool is_call() const
@@ -39,6 +40,19 @@ struct candidate {
 };
 
 typedef std::map<basic_block, location_t> call_blocks;
+
+gimple *marker_of(basic_block marker_block)
+{
+    return SSA_NAME_DEF_STMT(gimple_cond_lhs(gsi_stmt(gsi_last_nondebug_bb(marker_block))));
+}
+
+/* The way into a run that starts with `c`, or null. For a construct that is before its marker. */
+edge start_of_run(const candidate &c)
+{
+    if (c.way_in == c.blocks.entry)
+        return c.way_in;
+    return single_pred_p(c.way_in->src) ? single_pred_edge(c.way_in->src) : nullptr;
+}
 
 class chooser
 {
@@ -63,7 +77,7 @@ class chooser
             dump_kernels(owner.settings, code);
             guards.push_back({c.way_in, c.blocks.blocks, c.lifted, code, c.location});
             said.add_verdicts(owner, *c.plan);
-            if (c.way_in == c.blocks.entry)
+            if (!c.ends_in_copy)
                 timers.add_region(c.way_in, c.lifted.exits, *c.plan, c.location);
         }
         dump_trace(owner.settings, trace);
@@ -84,7 +98,6 @@ class chooser
         options.fp = control_fp(controls_at(c.location), options.default_fp);
         options.arena_limit_bytes = arena_limit_bytes;
         options.contracted = rules.contracts;
-        options.threaded = c.lifted.threaded;
         if (optimize)
             options.vector_bytes = flag_tree_loop_vectorize && optimize > 2
                                        ? unsigned(constant_lower_bound(GET_MODE_SIZE(
@@ -94,15 +107,14 @@ class chooser
         return options;
     }
 
-    candidate examine(const span &blocks, edge way_in, location_t location, bool threaded = false)
+    candidate examine(const span &blocks, edge way_in, location_t location)
     {
-        candidate c = {blocks, way_in, location, {}, nullptr};
+        candidate c = {blocks, way_in, location, {}, nullptr, false};
         c.lifted.obstacle = arena_used_bytes(owner.pool) > arena_limit_bytes
                                 ? region_over_budget
                                 : control_obstacle(controls_at(location));
         if (!c.lifted.obstacle)
             c.lifted = lift_span(owner, shape, blocks);
-        c.lifted.threaded |= threaded;
         if (c.lifted.function) {
             region_options options = options_for(c);
             c.plan = region_plan(c.lifted.function, &options);
@@ -133,8 +145,11 @@ class chooser
             shape.sealed.insert(c.blocks.blocks.begin(), c.blocks.blocks.end());
         std::vector<candidate> separate;
         for (candidate c : chosen) {
-            if (reaches_into_another(c))
-                c = examine(c.blocks, c.way_in, c.location, c.lifted.threaded);
+            if (reaches_into_another(c)) {
+                bool ends_in_copy = c.ends_in_copy;
+                c = examine(c.blocks, c.way_in, c.location);
+                c.ends_in_copy = ends_in_copy;
+            }
             if (c.is_viable())
                 separate.push_back(c);
             else
@@ -188,10 +203,13 @@ class chooser
             if (block == block->loop_father->header)
                 loops.push_back(block->loop_father);
         }
-        if (loops.empty())
+        const gimple *marker = marker_of(to_copy->src);
+        if (kind_of_marker(marker) == MARKER_ORPHAN)
             return;
-        candidate c =
-            examine(copy, to_construct, loop_location(loops[0]), is_threaded(to_copy->src));
+        candidate c = examine(copy, to_construct,
+                              loops.empty() ? LOCATION_LOCUS(gimple_location(marker))
+                                            : loop_location(loops[0]));
+        c.ends_in_copy = true;
         if (c.is_viable()) {
             viable.push_back(c);
         } else if (c.plan && !c.plan->obstacle) {
@@ -205,13 +223,6 @@ class chooser
             if (single_pred_p(to_construct->dest) &&
                 dominated_by_p(CDI_DOMINATORS, block, to_construct->dest))
                 in_serial_copy[block->index] = true;
-    }
-
-    static bool is_threaded(basic_block marker_block)
-    {
-        gimple *marker =
-            SSA_NAME_DEF_STMT(gimple_cond_lhs(gsi_stmt(gsi_last_nondebug_bb(marker_block))));
-        return integer_onep(gimple_call_arg(marker, 0));
     }
 
     /* At link time, a loop that has a guard from compile time needs no second one. */
@@ -231,11 +242,11 @@ class chooser
     /* The two, and everything on a way from one to the other, if the first always comes first. */
     bool join(const candidate &first, const candidate &second, span *joined) const
     {
-        basic_block start = first.way_in == first.blocks.entry ? first.way_in->dest : nullptr;
-        if (!start || !dominated_by_p(CDI_DOMINATORS, second.way_in->src, start) ||
-            second.way_in != second.blocks.entry)
+        edge start = start_of_run(first);
+        if (!start || !dominated_by_p(CDI_DOMINATORS, second.way_in->src, start->dest))
             return false;
         std::set<basic_block> blocks(first.blocks.blocks.begin(), first.blocks.blocks.end());
+        blocks.insert(start->dest);
         blocks.insert(second.blocks.blocks.begin(), second.blocks.blocks.end());
         for (std::vector<basic_block> pending = {second.way_in->src}; !pending.empty();) {
             basic_block block = pending.back();
@@ -244,8 +255,7 @@ class chooser
                 for (edge way : block->preds)
                     pending.push_back(way->src);
         }
-        *joined = span_of(first.way_in,
-                          [&blocks](basic_block block) { return blocks.count(block) != 0; });
+        *joined = span_of(start, [&blocks](basic_block block) { return blocks.count(block) != 0; });
         return joined->blocks.size() == blocks.size();
     }
 
@@ -259,7 +269,8 @@ class chooser
             return;
         span joined;
         if (join(viable[first], viable[end - 1], &joined) && covers(joined, viable, first, end)) {
-            candidate run = examine(joined, viable[first].way_in, viable[first].location);
+            candidate run = examine(joined, joined.entry, viable[first].location);
+            run.ends_in_copy = viable[end - 1].ends_in_copy;
             if (run.is_viable()) {
                 chosen.push_back(run);
                 return;
@@ -267,7 +278,7 @@ class chooser
         }
         size_t cut = first + 1;
         while (cut + 1 < end && join(viable[cut - 1], viable[cut], &joined) &&
-               examine(joined, viable[cut - 1].way_in, viable[cut - 1].location).is_viable())
+               examine(joined, joined.entry, viable[cut - 1].location).is_viable())
             cut++;
         choose_runs(viable, first, cut);
         choose_runs(viable, cut, end);
@@ -302,7 +313,8 @@ class chooser
                                   single_pred_edge(block),
                                   calls.at(block),
                                   {},
-                                  nullptr});
+                                  nullptr,
+                                  false});
             /* A run must not swallow a loop that has regions of its own. */
             if (chosen.size() != chosen_inside) {
                 choose_runs(viable, 0, viable.size());
@@ -325,6 +337,29 @@ class chooser
     timer_planner timers;
 };
 
+basic_block split_before(gimple *statement)
+{
+    gimple_stmt_iterator before = gsi_for_stmt(statement);
+    gsi_prev(&before);
+    bool is_first = gsi_end_p(before) || gimple_code(gsi_stmt(before)) == GIMPLE_LABEL;
+    return (is_first ? split_block_after_labels(gimple_bb(statement))
+                     : split_block(gimple_bb(statement), gsi_stmt(before)))
+        ->dest;
+}
+
+/* So that a run can start with a construct. */
+void isolate_markers()
+{
+    std::vector<gimple *> markers;
+    basic_block block;
+    edge to_copy, to_construct;
+    FOR_EACH_BB_FN (block, cfun)
+        if (find_serial_copy(block, &to_copy, &to_construct))
+            markers.push_back(marker_of(block));
+    for (gimple *marker : markers)
+        split_before(marker);
+}
+
 /* Gives each call of an offloading function a block of its own, with edges that no other region
  * can share, so that a run can start or end with it. */
 call_blocks isolate_calls(const std::set<tree> &offloading)
@@ -341,12 +376,7 @@ call_blocks isolate_calls(const std::set<tree> &offloading)
     if (found.size() + number_of_loops(cfun) <= 2)
         return calls;
     for (gcall *call : found) {
-        gimple_stmt_iterator before = gsi_for_stmt(call);
-        gsi_prev(&before);
-        bool is_first = gsi_end_p(before) || gimple_code(gsi_stmt(before)) == GIMPLE_LABEL;
-        block = (is_first ? split_block_after_labels(gimple_bb(call))
-                          : split_block(gimple_bb(call), gsi_stmt(before)))
-                    ->dest;
+        block = split_before(call);
         split_block(block, call);
         calls[block] = LOCATION_LOCUS(gimple_location(call));
     }
@@ -358,6 +388,7 @@ call_blocks isolate_calls(const std::set<tree> &offloading)
 changes choose_regions(unit &owner, ir_symbol *connector, const std::set<tree> &offloading)
 {
     loop_optimizer_init(LOOPS_NORMAL);
+    isolate_markers();
     call_blocks calls = isolate_calls(offloading);
     calculate_dominance_info(CDI_DOMINATORS);
     changes found = chooser(owner, connector, calls).choose();

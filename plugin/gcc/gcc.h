@@ -62,6 +62,16 @@
 // clang-format on
 #pragma GCC visibility pop
 
+/* `omp masked` without a filter, which is `omp master` by its newer name. */
+inline bool is_plain_masked([[gnu::unused]] const gimple *directive)
+{
+#if BUILDING_GCC_VERSION >= 12000
+    return gimple_code(directive) == GIMPLE_OMP_MASKED && !gimple_omp_masked_clauses(directive);
+#else
+    return false;
+#endif
+}
+
 extern "C" {
 #include "plugin/codegen/control.h"
 #include "plugin/codegen/region.h"

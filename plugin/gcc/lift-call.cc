@@ -2,6 +2,7 @@
 #include "plugin/gcc/lifter.h"
 #include "plugin/gcc/openmp.h"
 #include "plugin/gcc/promise.h"
+#include "plugin/gcc/team.h"
 
 namespace
 {
@@ -156,14 +157,26 @@ ir_node *lifter::call(tree function, const std::vector<ir_node *> &arguments, ir
     return emit_call(address(function), types, arguments, effect, element_bytes);
 }
 
+/* Whether the team that a directive binds to can be taken for one thread. For a callee that is up
+ * to whoever inlines it. */
+bool lifter::joins_team(const gcall *statement)
+{
+    if (team_controls(gimple_location(statement)) & CONTROL_IN_TEAM)
+        return true;
+    b->function->needs_team |= whole_function;
+    return whole_function;
+}
+
 /* Calls that stand for a value or for nothing. */
 bool lifter::lift_intrinsic(gcall *statement)
 {
     tree function = gimple_call_fndecl(statement), target = gimple_call_lhs(statement);
     ir_node *v = nullptr;
     if (function && is_serial_marker(function)) {
-        result.threaded |= integer_onep(gimple_call_arg(statement, 0));
-        v = ir_const(b, IR_BOOL, 1);
+        v = ir_const(b, IR_BOOL,
+                     kind_of_marker(statement) != MARKER_ORPHAN || joins_team(statement));
+    } else if (gimple_call_builtin_p(statement, BUILT_IN_GOMP_BARRIER) && joins_team(statement)) {
+        return true;
     } else if (function && is_generated(function)) {
         /* At link time, look through a guard from compile time to the original. */
         v = ir_const(b, IR_BOOL, 0);
@@ -236,6 +249,8 @@ void lifter::lift_call(gcall *statement)
         effect == IR_EFFECT_COPY || effect == IR_EFFECT_FILL ? element_bytes(statement) : 0;
     ir_node *returned =
         emit_call(scalar(gimple_call_fn(statement)), types, arguments, effect, element);
+    if (returned->op == IR_CALL)
+        returned->controls = team_controls(gimple_location(statement));
     for (unsigned i = 0; i < std::min(gimple_call_num_args(statement), 31U); i++)
         if (returned->op == IR_CALL && POINTER_TYPE_P(types.argument_types[i]) &&
             points_to_promised(open_loop, gimple_call_arg(statement, i)))

@@ -1,6 +1,7 @@
 /* Control flow to predicates: each block runs under the union of the edges that reach it. */
 #include "plugin/gcc/control.h"
 #include "plugin/gcc/lifter.h"
+#include "plugin/gcc/team.h"
 
 lifter::lifter(unit &owner, const function_shape &shape, const std::vector<basic_block> &blocks)
     : owner(owner), shape(shape), blocks(blocks), rules(current_float_rules()),
@@ -41,7 +42,7 @@ void lifter::route(const std::vector<branch> &branches)
         ir_node *pred = is_last ? rest : ir_both(b, rest, next.condition);
         rest = is_last ? rest : ir_both(b, rest, ir_not(b, next.condition));
         taken[next.way] = pred;
-        if (!contains(next.way->dest))
+        if (!contains(next.way->dest) && !ir_is_const(pred, 0))
             ways_out.push_back({next.way, pred});
     }
 }
@@ -208,7 +209,9 @@ void lifter::lift_loop(class loop *l)
     like.op = IR_LOOP;
     like.place = place_of(loop_location(l));
     like.handle = owner.loops.add({cfun->decl, l->num, loop_location(l)});
-    like.controls = controls_at(loop_location(l));
+    like.controls = controls_at(loop_location(l)) | team_controls(loop_location(l));
+    if (gimple *test = gsi_stmt(gsi_last_nondebug_bb(l->header)))
+        like.controls |= team_controls(gimple_location(test));
     ir_open_loop(b, &like, nullptr);
     for (gphi *phi : phis) {
         lifted_value &v = names[SSA_NAME_VERSION(gimple_phi_result(phi))];

@@ -29,7 +29,6 @@ struct lifted_span {
     std::vector<tree> inputs;        /* SSA names, their real or imaginary parts, or addresses */
     std::vector<edge> exits;
     std::vector<tree> outputs; /* SSA names; a complex one takes two of the function's outputs */
-    bool threaded = false;     /* the original is under an OpenMP directive */
 };
 
 lifted_span lift_span(unit &owner, const function_shape &shape, const span &blocks);

@@ -69,6 +69,7 @@ class lifter
 
     /* lift-call.cc */
     void lift_call(gcall *statement);
+    bool joins_team(const gcall *statement);
     bool lift_intrinsic(gcall *statement);
     ir_node *call(tree function, const std::vector<ir_node *> &arguments, ir_effect effect,
                   int64_t element_bytes);

@@ -1,5 +1,7 @@
 #include "plugin/gcc/openmp.h"
 
+#include "plugin/gcc/team.h"
+
 namespace
 {
 
@@ -41,6 +43,7 @@ bool is_understood(tree clause)
     case OMP_CLAUSE_LINEAR:
         return OMP_CLAUSE_LINEAR_NO_COPYIN(clause);
     case OMP_CLAUSE_SHARED:
+    case OMP_CLAUSE_COPYPRIVATE:
     case OMP_CLAUSE_LASTPRIVATE:
     case OMP_CLAUSE_DEFAULT:
     case OMP_CLAUSE_SCHEDULE:
@@ -86,37 +89,87 @@ bool has_plain_loops(const gimple *directive)
     return is_plain;
 }
 
-/* Whether one thread could run a construct. This comes before any copy is made, since GCC's copies
- * of some other directives share statements with the original, and spoil them. */
+bool is_run_by_one(const gimple *directive)
+{
+    return is_plain_masked(directive) || gimple_code(directive) == GIMPLE_OMP_SINGLE ||
+           gimple_code(directive) == GIMPLE_OMP_MASTER;
+}
+
+bool is_shared_out(const gimple *directive)
+{
+    return is_run_by_one(directive) || (gimple_code(directive) == GIMPLE_OMP_FOR &&
+                                        gimple_omp_for_kind(directive) == GF_OMP_FOR_KIND_FOR);
+}
+
+/* Whether one thread could run a construct with the result that many would. This comes before any
+ * copy is made, since GCC's copies of some other directives share statements with the original, and
+ * spoil them. */
 struct survey {
     explicit survey(gimple_seq construct)
     {
-        walk_stmt_info info = {};
-        info.info = this;
-        walk_gimple_seq(construct, visit, nullptr, &info);
+        walk(construct);
     }
 
-    static tree visit(gimple_stmt_iterator *it, bool *, walk_stmt_info *info)
+    void walk(gimple_seq statements)
+    {
+        walk_stmt_info info = {};
+        info.info = this;
+        walk_gimple_seq(statements, visit, visit_operand, &info);
+    }
+
+    /* What each thread adds to a reduction outside the shared-out parts counts the threads. */
+    static tree visit_operand(tree *operand, int *, void *data)
+    {
+        survey &self = *static_cast<survey *>(static_cast<walk_stmt_info *>(data)->info);
+        self.understood &= (self.controls & CONTROL_ONCE) || !self.reduced.count(*operand);
+        return NULL_TREE;
+    }
+
+    void visit_directive(gimple *directive)
+    {
+        const uint32_t outer = controls;
+        const bool is_team = gimple_code(directive) == GIMPLE_OMP_PARALLEL;
+        controls |= (is_team ? CONTROL_IN_TEAM : 0) | (is_shared_out(directive) ? CONTROL_ONCE : 0);
+        if (gimple_code(directive) == GIMPLE_OMP_FOR) {
+            loops.push_back(location_of_loop(directive, 0));
+            team_mark(loops.back(), controls);
+            understood &= has_plain_loops(directive);
+            walk(gimple_omp_for_pre_body(directive));
+        } else {
+            understood &= is_team || is_run_by_one(directive);
+        }
+        for (tree clause = clauses_of(directive); clause; clause = OMP_CLAUSE_CHAIN(clause)) {
+            understood &= is_understood(clause);
+            if (is_team && OMP_CLAUSE_CODE(clause) == OMP_CLAUSE_REDUCTION) {
+                reduced.insert(OMP_CLAUSE_DECL(clause));
+                understood &=
+                    DECL_P(OMP_CLAUSE_DECL(clause)) || gimple_omp_parallel_combined_p(directive);
+            }
+        }
+        if (gimple_has_substatements(directive))
+            walk(gimple_omp_body(directive));
+        controls = outer;
+    }
+
+    static tree visit(gimple_stmt_iterator *it, bool *handled, walk_stmt_info *info)
     {
         survey &self = *static_cast<survey *>(info->info);
         gimple *statement = gsi_stmt(*it);
-        enum gimple_code code = gimple_code(statement);
-        if (code == GIMPLE_OMP_FOR) {
-            self.loops.push_back(location_of_loop(statement, 0));
-            self.understood &= has_plain_loops(statement);
-        } else if (is_gimple_omp(statement)) {
-            self.understood &= code == GIMPLE_OMP_PARALLEL || code == GIMPLE_OMP_SINGLE ||
-                               code == GIMPLE_OMP_MASTER;
-        }
-        for (tree clause = clauses_of(statement); clause; clause = OMP_CLAUSE_CHAIN(clause))
-            self.understood &= is_understood(clause);
+        team_mark(gimple_location(statement), self.controls);
+        *handled = is_gimple_omp(statement);
+        if (*handled)
+            self.visit_directive(statement);
+        tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
+        self.has_calls |= callee && !fndecl_built_in_p(callee) && !DECL_IN_SYSTEM_HEADER(callee);
         self.understood &= !gimple_call_builtin_p(statement, BUILT_IN_GOMP_CANCEL) &&
                            !gimple_call_builtin_p(statement, BUILT_IN_GOMP_CANCELLATION_POINT);
         return NULL_TREE;
     }
 
     std::vector<location_t> loops;
-    bool understood = true;
+    std::set<tree> reduced;
+    uint32_t controls = 0;
+    bool understood = true, has_calls = false;
 };
 
 /* Rewrites a copy of an understood construct as one thread would run it. */
@@ -278,29 +331,32 @@ tree add_serial_copy(gimple_stmt_iterator *it, bool *handled, walk_stmt_info *)
     if (!is_gimple_omp(construct))
         return NULL_TREE;
     *handled = true;
-    bool threaded = gimple_code(construct) == GIMPLE_OMP_PARALLEL;
-    if (!threaded && !(gimple_code(construct) == GIMPLE_OMP_FOR &&
-                       gimple_omp_for_kind(construct) == GF_OMP_FOR_KIND_SIMD))
+    marker_kind kind = gimple_code(construct) == GIMPLE_OMP_PARALLEL ? MARKER_PARALLEL
+                       : is_shared_out(construct)                    ? MARKER_ORPHAN
+                                                                     : MARKER_SIMD;
+    if (kind == MARKER_SIMD && !(gimple_code(construct) == GIMPLE_OMP_FOR &&
+                                 gimple_omp_for_kind(construct) == GF_OMP_FOR_KIND_SIMD))
         return NULL_TREE;
     gbind *holder = gimple_build_bind(NULL_TREE, nullptr, NULL_TREE);
     gsi_replace(it, holder, false);
     gimple_seq original = nullptr, whole = nullptr;
     gimple_seq_add_stmt(&original, construct);
     const survey found(original);
-    gimple_seq copy = found.understood && !found.loops.empty() ? serial_copy_of(original) : nullptr;
+    bool is_wanted = !found.loops.empty() || found.has_calls || kind == MARKER_ORPHAN;
+    gimple_seq copy = found.understood && is_wanted ? serial_copy_of(original) : nullptr;
     if (!copy) {
         for (location_t location : found.loops)
             if (dump_enabled_p())
                 dump_printf_loc(
                     MSG_MISSED_OPTIMIZATION, dump_user_location_t::from_location_t(location),
-                    "gpuloop: host loop: its OpenMP construct has a directive or clause that is "
-                    "tied to threads, such as atomic, critical or task; use a reduction clause\n");
+                    "gpuloop: host loop: its OpenMP construct is tied to threads, as by atomic, "
+                    "critical or task; use a reduction clause on the loop\n");
     } else {
         location_t location = gimple_location(construct);
         tree serial = create_artificial_label(location),
              parallel = create_artificial_label(location), join = create_artificial_label(location);
         gcall *marker =
-            gimple_build_call(declare_marker(), 1, build_int_cst(integer_type_node, threaded));
+            gimple_build_call(declare_marker(), 1, build_int_cst(integer_type_node, kind));
         gimple_call_set_lhs(marker, create_tmp_var(boolean_type_node));
         gimple_seq_add_stmt(&whole, marker);
         gimple_seq_add_stmt(&whole, gimple_build_cond(NE_EXPR, gimple_call_lhs(marker),
@@ -366,6 +422,11 @@ opt_pass *make_openmp_pass()
 bool is_serial_marker(tree function)
 {
     return DECL_NAME(function) && id_equal(DECL_NAME(function), marker_name);
+}
+
+marker_kind kind_of_marker(const gimple *marker)
+{
+    return marker_kind(tree_to_shwi(gimple_call_arg(marker, 0)));
 }
 
 bool find_serial_copy(basic_block block, edge *to_copy, edge *to_construct)

@@ -1,7 +1,7 @@
 /* OpenMP constructs, which GCC outlines long before the main pass sees them. An early pass gives
  * each a serial copy behind a marker,
  *
- *     if (marker(is threaded)) { the loops without their directives } else { the construct }
+ *     if (marker(its kind)) { the loops without their directives } else { the construct }
  *
  * so that the copy can be lifted like any loop. The guard goes in front of the construct, and the
  * copy is then deleted. */
@@ -15,7 +15,16 @@ void note_openmp_loops(void *function, void *);
 /* To run before "omplower". */
 opt_pass *make_openmp_pass();
 
+enum marker_kind {
+    MARKER_SIMD,
+    MARKER_PARALLEL,
+    /* A `for` or `single` whose parallel block is a caller's. Its copy is right only where that
+     * block's copy leads to it. */
+    MARKER_ORPHAN
+};
+
 bool is_serial_marker(tree function);
+marker_kind kind_of_marker(const gimple *marker);
 /* If `block` ends by testing a marker, its two ways on. */
 bool find_serial_copy(basic_block block, edge *to_copy, edge *to_construct);
 /* Makes every marker in cfun false; returns whether there was one. */

@@ -41,7 +41,7 @@ class planner
             visit(call->callee, depth + 1);
             offloads |= offloading.count(call->callee->decl) != 0;
         }
-        if (offloads || number_of_loops(node->get_fun()) > 1) {
+        if (offloads || flag_openmp || number_of_loops(node->get_fun()) > 1) {
             push_cfun(node->get_fun());
             planned[node] = choose_regions(owner, connector, offloading);
             if (flag_generate_lto && !in_lto_p)

@@ -61,6 +61,8 @@ ir_symbol *unit::symbol_for(tree object, float_rules rules)
                  !strncmp(known->name, "omp_", 4))
             known->why_opaque =
                 "a library function that only the host has; move it out of the loop";
+        known->is_library = (fndecl_built_in_p(object) || DECL_IN_SYSTEM_HEADER(object)) &&
+                            (!strstr(known->name, "omp_") || strstr(known->name, "omp_get_wtime"));
         known->math = fndecl_built_in_p(object, BUILT_IN_NORMAL) ? math_find(known->name) : nullptr;
     } else if (!(DECL_P(object) && DECL_EXTERNAL(object))) {
         known->size_bytes =

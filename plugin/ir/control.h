@@ -13,7 +13,11 @@ enum loop_control {
     CONTROL_FP_EXACT = 64,
     CONTROL_FP_LIBM = 128,
     CONTROL_FP_FAST = 256,
-    CONTROL_FP = CONTROL_FP_EXACT | CONTROL_FP_LIBM | CONTROL_FP_FAST
+    CONTROL_FP = CONTROL_FP_EXACT | CONTROL_FP_LIBM | CONTROL_FP_FAST,
+    /* By OpenMP, of calls too: it stands in a parallel block; and within that, in a part that the
+     * threads do not each repeat. */
+    CONTROL_IN_TEAM = 512,
+    CONTROL_ONCE = 1024
 };
 
 #endif

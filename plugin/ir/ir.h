@@ -127,6 +127,7 @@ struct ir_symbol {
     const struct math_function *math;
     struct ir_function *function; /* a callee's body, once `lift` has run; null if it has none */
     void (*lift)(struct ir_symbol *symbol);
+    bool is_library;        /* the system's, and blind to OpenMP */
     const char *why_opaque; /* completes "calls f, ..." */
 };
 
@@ -160,7 +161,7 @@ struct ir_node {
     /* Loops only. */
     struct ir_node *first, *last, *counter;
     uint32_t depth;
-    uint32_t controls; /* loop_control bits */
+    uint32_t controls; /* loop_control bits; a call has those of OpenMP */
 };
 
 typedef LIST(struct ir_node *) ir_nodes;
@@ -175,7 +176,8 @@ struct ir_function {
     ir_nodes assumptions; /* nests only: booleans that the guard must find true */
     bool speculates;      /* computes values that the original might not, so overflow must wrap */
     bool returns_by_address; /* through its first input */
-    bool is_small;           /* worth inlining into its one caller */
+    bool needs_team; /* has OpenMP directives of its caller's team, read as by a team of one */
+    bool is_small;   /* worth inlining into its one caller */
 };
 
 struct ir_function *ir_function_new(struct arena *arena, const char *name);

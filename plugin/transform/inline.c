@@ -1,3 +1,4 @@
+#include "plugin/ir/control.h"
 #include "plugin/transform/transform.h"
 
 enum {
@@ -14,7 +15,7 @@ struct inliner {
     const struct inliner *caller;
     struct ir_node **args;
     bool unfolds_recursion;
-    uint32_t unchanged; /* the call's */
+    uint32_t unchanged, controls; /* the call's */
 };
 
 static bool calls_itself(const struct ir_function *function)
@@ -93,8 +94,13 @@ static bool inline_node(struct ir_rewriter *rw, struct ir_node *node)
         return true;
     }
     struct ir_function *callee = node->op == IR_CALL ? ir_callee(node) : NULL;
-    if (!callee || !may_inline(s, callee))
-        return false;
+    uint32_t controls = node->controls | s->controls;
+    if (!callee || !may_inline(s, callee) ||
+        (callee->needs_team && !(controls & CONTROL_IN_TEAM))) {
+        if (s->controls && (node->op == IR_CALL || node->op == IR_LOOP))
+            ir_copy(rw, node)->controls = controls;
+        return s->controls && (node->op == IR_CALL || node->op == IR_LOOP);
+    }
     struct ir_node **args = ARENA_NEW(callee->arena, struct ir_node *, node->arg_count);
     for (uint32_t i = 1; i < node->arg_count; i++)
         args[i - 1] = ir_convert(rw->to, callee->inputs.items[i - 1], ir_mapped(rw, node->args[i]));
@@ -102,8 +108,12 @@ static bool inline_node(struct ir_rewriter *rw, struct ir_node *node)
         (transform_recursion(rw->to, callee, args, &rw->map[node->id]) ||
          transform_replay(rw->to, callee, args, &rw->map[node->id])))
         return true;
-    struct inliner frame = {ir_rewriter(callee, rw->to, inline_node), s, args, s->unfolds_recursion,
-                            unchanged_within(s, node)};
+    struct inliner frame = {ir_rewriter(callee, rw->to, inline_node),
+                            s,
+                            args,
+                            s->unfolds_recursion,
+                            unchanged_within(s, node),
+                            controls};
     ir_rewrite_nodes(&frame.rw, callee->body->first, NULL);
     if (node->type != IR_VOID)
         rw->map[node->id] = ir_mapped(&frame.rw, callee->outputs.items[0]);
@@ -114,8 +124,8 @@ static struct ir_function *inline_calls(struct ir_function *function, bool unfol
 {
     if (!ir_contains(function->body, IR_CALL))
         return function;
-    struct inliner s = {ir_rewriter_new(function, false, inline_node), NULL, NULL,
-                        unfolds_recursion, 0};
+    struct inliner s = {
+        ir_rewriter_new(function, false, inline_node), NULL, NULL, unfolds_recursion, 0, 0};
     return ir_rewrite(&s.rw);
 }
 
