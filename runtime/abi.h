@@ -181,7 +181,8 @@ enum gpuloop_arg_kind {
     GPULOOP_ARG_SHADOW_ORIGIN, /* x's claim is shadow[(x + this) / claim_granule_bytes] */
     GPULOOP_ARG_SCRATCH,       /* scratch buffer `index`, uninitialised */
     GPULOOP_ARG_REPEAT,        /* which of the kernel's repeats this is, from 0 */
-    GPULOOP_ARG_RESUMED        /* 1 if `results` holds an earlier slice's, to carry on from */
+    GPULOOP_ARG_RESUMED,       /* 1 if `results` holds an earlier slice's, to carry on from */
+    GPULOOP_ARG_BACKWARDS      /* 1 to take the work-groups in reverse order, else 0 */
 };
 
 struct gpuloop_arg {
@@ -193,7 +194,7 @@ struct gpuloop_kernel {
     gpuloop_text name;
     uint32_t dims;
     gpuloop_ref extent[3]; /* work-items, fastest first; kernels tolerate rounding up */
-    uint32_t group[3]; /* the required work-group; zeros leave it, and offsets, to the runtime */
+    uint32_t group[3];     /* the required work-group; zeros leave it to the runtime */
     gpuloop_ref repeats;
     struct gpuloop_list args; /* gpuloop_arg */
 };
@@ -306,6 +307,31 @@ enum gpuloop_variant {
     GPULOOP_VARIANT_WIDE = 1,    /* 64-bit subscripts */
     GPULOOP_VARIANT_ALIASED = 2, /* no `restrict`: for may_equal, and for shadows that are shared */
     GPULOOP_VARIANT_CLIPPED = 4  /* some window lacks part of an uncertain range: check those too */
+};
+
+enum gpuloop_schedule_flag {
+    GPULOOP_SCHEDULE_GPU = 1, /* the kinds of device that it is meant for */
+    GPULOOP_SCHEDULE_CPU = 2,
+    GPULOOP_SCHEDULE_PTX_90 = 4, /* it holds inline PTX for NVIDIA's compute capability 9.0 */
+    /* Built with -DGL_SLOT_k=<value> for the constants that have never changed, and only where
+     * `merit` is positive. */
+    GPULOOP_SCHEDULE_SPECIALISED = 8
+};
+
+enum { GPULOOP_PLAIN_MERIT = 100, GPULOOP_MAX_SCHEDULES = 15, GPULOOP_MAX_CONSTANTS = 16 };
+
+/* Other kernels for variant 0 of a nest, one for each of its own, with the same effect. */
+struct gpuloop_schedule {
+    gpuloop_text name, source;
+    uint32_t flags;
+    uint32_t local_bytes; /* the most that one of its work-groups needs */
+    gpuloop_ref merit;    /* a guess at its speed on this slice, against GPULOOP_PLAIN_MERIT */
+    struct gpuloop_list kernels; /* gpuloop_kernel */
+};
+
+struct gpuloop_tuning {
+    struct gpuloop_list schedules; /* gpuloop_schedule */
+    struct gpuloop_list constants; /* uint32_t: slots */
 };
 
 enum gpuloop_fp { GPULOOP_FP_EXACT, GPULOOP_FP_LIBM, GPULOOP_FP_FAST };
@@ -480,6 +506,8 @@ static_assert(sizeof(struct gpuloop_kernel) == 44, "released layout");
 static_assert(sizeof(struct gpuloop_fold) == 20, "released layout");
 static_assert(sizeof(struct gpuloop_cost) == 72, "released layout");
 static_assert(sizeof(struct gpuloop_nest) == 112, "released layout");
+static_assert(sizeof(struct gpuloop_schedule) == 28, "released layout");
+static_assert(sizeof(struct gpuloop_tuning) == 16, "released layout");
 static_assert(sizeof(struct gpuloop_region) == 56, "released layout");
 static_assert(sizeof(struct gpuloop_status) == 1544, "released layout");
 

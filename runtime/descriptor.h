@@ -39,6 +39,35 @@ static inline const struct gpuloop_kernel *descriptor_kernels(const struct gpulo
     return (const struct gpuloop_kernel *)((const char *)region + nest->kernels.offset);
 }
 
+static inline const struct gpuloop_kernel *
+descriptor_kernel_list(const struct gpuloop_region *region, struct gpuloop_list kernels)
+{
+    return (const struct gpuloop_kernel *)((const char *)region + kernels.offset);
+}
+
+/* Empty where the descriptor has none. These three take the nest's index. */
+static inline struct gpuloop_tuning descriptor_tuning(const struct gpuloop_region *region,
+                                                      uint32_t nest)
+{
+    if (!region->tunings)
+        return (struct gpuloop_tuning){{0, 0}, {0, 0}};
+    return ((const struct gpuloop_tuning *)((const char *)region + region->tunings))[nest];
+}
+
+static inline const struct gpuloop_schedule *
+descriptor_schedules(const struct gpuloop_region *region, uint32_t nest)
+{
+    uint32_t offset = descriptor_tuning(region, nest).schedules.offset;
+    return (const struct gpuloop_schedule *)((const char *)region + offset);
+}
+
+static inline const uint32_t *descriptor_constants(const struct gpuloop_region *region,
+                                                   uint32_t nest)
+{
+    return (const uint32_t *)((const char *)region +
+                              descriptor_tuning(region, nest).constants.offset);
+}
+
 static inline const struct gpuloop_fold *descriptor_folds(const struct gpuloop_region *region,
                                                           const struct gpuloop_nest *nest)
 {

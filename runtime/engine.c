@@ -1,6 +1,7 @@
 #include "runtime/engine.h"
 
 #include "runtime/memory/keep.h"
+#include "runtime/laps.h"
 #include "runtime/memory/writeback.h"
 
 #include <pthread.h>
@@ -62,6 +63,7 @@ void engine_release(struct run *run)
     if (!run->holds_engine)
         return;
     engine_end_visit(run);
+    laps_collect();
     run->holds_engine = false;
     unlock();
 }

@@ -77,6 +77,7 @@ struct job {
 
     double compute_s; /* what the kernels are predicted to take; 0 if nobody asked */
     uint32_t variant;
+    uint32_t schedule;   /* whose build it waits for */
     bool irregular;      /* some array is */
     bool predicted;      /* the run has its predicted times */
     bool probe_pages;    /* an upload has failed, so the plan must take no page on trust */

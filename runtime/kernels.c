@@ -1,5 +1,7 @@
 #include "runtime/kernels.h"
 
+#include "runtime/schedules.h"
+
 #include <stddef.h>
 #include <string.h>
 
@@ -65,13 +67,18 @@ static uint64_t kernel_items(const struct job *job, const struct gpuloop_kernel 
     return expr_amount(items);
 }
 
+/* Tiles are sized so that one group keeps a compute unit busy. */
 uint64_t kernels_most_slices(const struct job *job, const struct unit *unit)
 {
     enum { ITEMS_PER_COMPUTE_UNIT = 1024 }; /* half of what an H100's holds at once */
     uint64_t most = 0;
-    for (uint32_t k = 0; k < job->nest->kernels.count; k++)
-        most = max_u64(most, kernel_items(job, &descriptor_kernels(job->region, job->nest)[k]));
-    return most / ITEMS_PER_COMPUTE_UNIT / max_u64(unit->info->compute_units, 1);
+    for (uint32_t k = 0; k < job->nest->kernels.count; k++) {
+        const struct gpuloop_kernel *kernel = &schedule_kernels(job, job->schedule)[k];
+        bool is_tiled = schedule_shares_local_memory(job, job->schedule) && kernel->group[0];
+        most = max_u64(most, kernel_items(job, kernel) /
+                                 (is_tiled ? kernel->group[0] : ITEMS_PER_COMPUTE_UNIT));
+    }
+    return most / max_u64(unit->info->compute_units, 1);
 }
 
 static struct device_arg scalar(uint64_t value)
@@ -105,7 +112,7 @@ static struct device_arg view_argument(const struct view *view, enum gpuloop_arg
 struct queueing {
     const struct job *job;
     struct unit *unit;
-    device_program program;
+    struct choice choice;
     const struct scratch *scratch;
     bool resumed;
 };
@@ -127,39 +134,49 @@ static struct device_arg argument(const struct queueing *queueing, struct gpuloo
         return scalar((uint64_t)repeat);
     case GPULOOP_ARG_RESUMED:
         return scalar(queueing->resumed);
+    case GPULOOP_ARG_BACKWARDS:
+        queueing->unit->went_backwards ^= queueing->unit->info->type != DEVICE_TYPE_CPU;
+        return scalar(queueing->unit->went_backwards);
     default:
         return view_argument(&job->views[arg.index], arg.kind);
     }
 }
 
-static void queue_kernel(const struct queueing *queueing, const struct gpuloop_kernel *kernel)
+static void queue_kernel(const struct queueing *queueing, uint32_t index)
 {
     const struct job *job = queueing->job;
+    const struct choice *choice = &queueing->choice;
+    const struct gpuloop_kernel *kernel = &schedule_kernels(job, choice->schedule)[index];
+    int64_t repeats = kernel_items(job, kernel) ? job->values[kernel->repeats] : 0;
+    device_ticket first_ticket = 0;
     const struct gpuloop_arg *wanted = descriptor_args(job->region, kernel);
     struct device_arg args[GPULOOP_MAX_ARGS];
-    struct device_launch launch = {.program = queueing->program,
+    struct device_launch launch = {.program = choice->program,
                                    .kernel = descriptor_text(job->region, kernel->name),
                                    .dims = kernel->dims,
                                    .extent = {1, 1, 1},
                                    .arg_count = kernel->args.count,
                                    .args = args};
-    if (!kernel_items(job, kernel))
-        return;
     for (uint32_t dim = 0; dim < kernel->dims; dim++)
         launch.extent[dim] = (uint64_t)job->values[kernel->extent[dim]];
     memcpy(launch.group, kernel->group, sizeof launch.group);
-    for (int64_t repeat = 0; repeat < job->values[kernel->repeats]; repeat++) {
+    for (int64_t repeat = 0; repeat < repeats; repeat++) {
+        bool is_timed = choice->is_timed && (repeat == 0 || repeat == repeats - 1);
+        launch.ticket = is_timed ? device_new_ticket(queueing->unit->device) : 0;
+        first_ticket = repeat ? first_ticket : launch.ticket;
         for (uint32_t k = 0; k < kernel->args.count; k++)
             args[k] = argument(queueing, wanted[k], repeat);
         device_launch(queueing->unit->device, &launch);
         job->run->totals.kernels++;
     }
+    if (choice->is_timed)
+        laps_add(job, choice->schedule, index, first_ticket, launch.ticket, choice->trial);
 }
 
-void kernels_queue(const struct job *job, struct unit *unit, device_program program,
+void kernels_queue(const struct job *job, struct unit *unit, struct choice choice,
                    const struct scratch *scratch, bool resumed)
 {
-    struct queueing queueing = {job, unit, program, scratch, resumed};
+    struct queueing queueing = {job, unit, choice, scratch, resumed};
     double start_s = clock_s();
     if (job_has(job, GPULOOP_NEST_SEARCH)) {
         struct device_span first_result = {unit->status, offsetof(struct gpuloop_status, results),
@@ -168,7 +185,7 @@ void kernels_queue(const struct job *job, struct unit *unit, device_program prog
         queueing.resumed = false;
     }
     for (uint32_t k = 0; k < job->nest->kernels.count; k++)
-        queue_kernel(&queueing, &descriptor_kernels(job->region, job->nest)[k]);
+        queue_kernel(&queueing, k);
     job->run->totals.compute_s += clock_s() - start_s;
 }
 

@@ -2,7 +2,7 @@
 #ifndef GPULOOP_RUNTIME_KERNELS_H
 #define GPULOOP_RUNTIME_KERNELS_H
 
-#include "runtime/job.h"
+#include "runtime/tuner.h"
 #include "runtime/unit.h"
 
 /* One set of scratch buffers. Zeroed memory is an empty set. */
@@ -22,13 +22,13 @@ bool scratch_fits(const struct scratch *scratch, const struct job *job);
 void scratch_release(struct scratch *scratch, const struct job *job, struct device *device);
 
 /* Kernels that work in tiles waste nothing on slices of a multiple of this many iterations. */
-enum { KERNELS_SLICE_ROUNDING = 64 };
+enum { KERNELS_SLICE_ROUNDING = 128 };
 
 /* Into how many slices the job can be cut before they leave part of the device idle. */
 uint64_t kernels_most_slices(const struct job *job, const struct unit *unit);
 
 /* `resumed` says that the status holds the results of an earlier slice. */
-void kernels_queue(const struct job *job, struct unit *unit, device_program program,
+void kernels_queue(const struct job *job, struct unit *unit, struct choice choice,
                    const struct scratch *scratch, bool resumed);
 
 /* How much of the status holds the fault and the job's results. */

@@ -7,6 +7,7 @@
 #include "runtime/memory/shadow.h"
 #include "runtime/memory/stage.h"
 #include "runtime/memory/window.h"
+#include "runtime/schedules.h"
 #include "runtime/updates.h"
 
 enum {
@@ -21,17 +22,18 @@ enum {
 enum policy_readiness offload_readiness(struct job *job, bool start)
 {
     struct unit *unit = unit_main();
-    device_program *program = &job->memory->programs[job->variant];
-    if (!*program && !start)
+    job->schedule = tuner_needs(job);
+    device_program program = schedule_program(job, job->schedule, start);
+    if (!program && !start)
         return POLICY_UNBUILT;
-    if (!*program)
-        *program = unit_build(unit, job->region, job->nest, job->variant);
-    enum device_build own = device_program_poll(unit->device, *program);
+    enum device_build own = device_program_poll(unit->device, program);
     enum device_build compare = device_program_poll(unit->device, unit->compare);
+    if (own == DEVICE_BROKEN && program && tuner_needs(job) != job->schedule)
+        return offload_readiness(job, start);
     if (own == DEVICE_BROKEN || compare == DEVICE_BROKEN) {
         run_detail(
             job->run, "line %u: the kernels did not build: %s", job->nest->line,
-            device_program_log(unit->device, own == DEVICE_BROKEN ? *program : unit->compare));
+            device_program_log(unit->device, own == DEVICE_BROKEN ? program : unit->compare));
         return POLICY_NO_DEVICE;
     }
     return own == DEVICE_BUILT && compare == DEVICE_BUILT ? POLICY_READY : POLICY_BUILDING;
@@ -40,13 +42,14 @@ enum policy_readiness offload_readiness(struct job *job, bool start)
 bool offload_await_build(struct job *job)
 {
     struct unit *unit = unit_main();
-    if (offload_readiness(job, true) == POLICY_BUILDING) {
+    enum policy_readiness readiness;
+    while ((readiness = offload_readiness(job, true)) == POLICY_BUILDING) {
         double start_s = clock_s();
-        device_program_wait(unit->device, job->memory->programs[job->variant]);
+        device_program_wait(unit->device, schedule_program(job, job->schedule, false));
         device_program_wait(unit->device, unit->compare);
         job->run->totals.init_s += clock_s() - start_s;
     }
-    return offload_readiness(job, true) == POLICY_READY;
+    return readiness == POLICY_READY;
 }
 
 /* ---- One launch, in as many rounds as discovery takes. ---- */
@@ -208,10 +211,9 @@ static void queue_slices(const struct attempt *attempt)
 {
     struct job *job = attempt->job;
     struct slice whole = job->slice;
-    device_program program = job->memory->programs[job->variant];
     int64_t trips = watchdog_trips(attempt);
     if (!trips) {
-        kernels_queue(job, attempt->unit, program, &attempt->scratch, false);
+        kernels_queue(job, attempt->unit, tuner_choose(job), &attempt->scratch, false);
         return;
     }
     for (int64_t first = whole.first; first < whole.last;) {
@@ -221,7 +223,8 @@ static void queue_slices(const struct attempt *attempt)
     }
     for (struct slice part = {0, whole.first}; part.last < whole.last;) {
         part = evaluate_part(job, part.last, trips);
-        kernels_queue(job, attempt->unit, program, &attempt->scratch, part.first > whole.first);
+        kernels_queue(job, attempt->unit, tuner_choose(job), &attempt->scratch,
+                      part.first > whole.first);
     }
     evaluate_part(job, whole.first, INT64_MAX);
 }

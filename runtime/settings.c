@@ -104,6 +104,22 @@ static unsigned read_threads(void)
     return (unsigned)min_u64(min_u64(limit, CREW_MAX_THREADS), machine_usable_cores());
 }
 
+static int32_t read_schedule(void)
+{
+    const char *value = variable("GPULOOP_SCHEDULE");
+    if (!value || strcmp(value, "auto") == 0)
+        return SCHEDULE_TUNED;
+    if (strcmp(value, "each") == 0)
+        return SCHEDULE_EACH;
+    if (strcmp(value, "plain") == 0)
+        return 0;
+    if (strlen(value) < 10 && value[strspn(value, "0123456789")] == '\0')
+        return (int32_t)strtol(value, NULL, 10);
+    log_complain("GPULOOP_SCHEDULE=%.64s is not auto, plain, each or a number; it stays auto",
+                 value);
+    return SCHEDULE_TUNED;
+}
+
 static void report_misspellings(void)
 {
     for (char **entry = environ; entry && *entry && !getauxval(AT_SECURE); entry++) {
@@ -128,6 +144,7 @@ void settings_read(void)
     settings.stream = read_switch("GPULOOP_STREAM", "streaming");
     settings.watch = read_switch("GPULOOP_WATCH", "watching");
     read_promises();
+    settings.schedule = read_schedule();
     settings.device_unset = !device;
     settings.one_device = !device_selection_is_open(device);
 }

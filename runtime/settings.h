@@ -6,10 +6,13 @@
 
 enum mode { MODE_AUTO, MODE_DEVICE, MODE_OFF, MODE_VERIFY, MODE_THREADS };
 
+enum { SCHEDULE_TUNED = -1, SCHEDULE_EACH = -2 };
+
 struct settings {
     enum mode mode;
     struct rank rank;
     unsigned threads;     /* the most that may share a nest, with the program's own */
+    int32_t schedule;     /* one of the above, or a number */
     bool stream;          /* overlap copies with kernels where that pays */
     bool watch;           /* have the operating system say which inputs are unchanged */
     bool files_unchanged; /* the user promises that of read-only mappings */

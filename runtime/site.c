@@ -18,6 +18,11 @@ struct gpuloop_site_state *site_newest(void)
 static void site_free(struct gpuloop_site_state *state)
 {
     for (uint32_t k = 0; k < state->nest_count; k++) {
+        for (uint32_t t = 0; t < state->nests[k].time_count; t++) {
+            free(state->nests[k].times[t].kernel);
+            free(state->nests[k].times[t].schedule);
+        }
+        free(state->nests[k].times);
         free(state->nests[k].arrays);
         free(state->nests[k].parallel_lines);
     }
@@ -43,6 +48,25 @@ static struct traffic *traffic_named(struct gpuloop_site_state *state, const cha
     return traffic;
 }
 
+static bool add_times(struct site_nest *memory, const struct gpuloop_region *region, uint32_t index)
+{
+    const struct gpuloop_nest *nest = &descriptor_nests(region)[index];
+    uint32_t schedules = 1 + descriptor_tuning(region, index).schedules.count;
+    memory->times = calloc((size_t)schedules * nest->kernels.count + 1, sizeof *memory->times);
+    for (uint32_t s = 0; memory->times && s < schedules; s++)
+        for (uint32_t k = 0; k < nest->kernels.count; k++) {
+            struct kernel_time *time = &memory->times[memory->time_count++];
+            time->kernel =
+                strdup(descriptor_text(region, descriptor_kernels(region, nest)[k].name));
+            time->schedule =
+                strdup(s ? descriptor_text(region, descriptor_schedules(region, index)[s - 1].name)
+                         : "plain");
+            if (!time->kernel || !time->schedule)
+                return false;
+        }
+    return memory->times != NULL;
+}
+
 static bool add_nest(struct gpuloop_site_state *state, const struct gpuloop_region *region,
                      const struct gpuloop_nest *nest)
 {
@@ -50,6 +74,8 @@ static bool add_nest(struct gpuloop_site_state *state, const struct gpuloop_regi
     memory->arrays = calloc(nest->arrays.count + 1, sizeof *memory->arrays);
     memory->parallel_lines = calloc(nest->parallel_lines.count + 1, sizeof(uint32_t));
     if (!memory->arrays || !memory->parallel_lines)
+        return false;
+    if (settings.logging && !add_times(memory, region, state->nest_count - 1))
         return false;
     memory->line = nest->line;
     memory->parallel_line_count = nest->parallel_lines.count;

@@ -23,13 +23,34 @@ struct site_array {
     bool is_promised;
 };
 
-/* Only the run that holds the engine may use the fields that change, except the atomic ones. */
+/* The fastest timed launch of one kernel under one schedule, for the log. */
+struct kernel_time {
+    char *kernel, *schedule;
+    double s_per_work;
+    _Atomic uint64_t launches, ns, bytes_per_s, flops_per_s;
+};
+
+/* The scalars that schedules may be specialised on. */
+struct site_constants {
+    uint64_t values[GPULOOP_MAX_CONSTANTS]; /* at the first launch */
+    uint32_t steady;                        /* a bit for each that has kept its value */
+    bool seen, fixed;
+};
+
+struct size_class;
+
+/* Only the run that holds the engine may use the fields that change, unless they are atomic. */
 struct site_nest {
     uint32_t line;
     struct site_array *arrays;
     uint32_t *parallel_lines;
     uint32_t parallel_line_count;
-    device_program programs[SITE_VARIANTS];
+    device_program programs[SITE_VARIANTS], schedule_programs[GPULOOP_MAX_SCHEDULES];
+    struct site_constants constants;
+    struct size_class *classes;
+    uint64_t launches;
+    struct kernel_time *times; /* by schedule, then by kernel; null without a log */
+    uint32_t time_count;
     uint64_t calm_epoch;    /* the residency in which it last ran without a miss, */
     uint32_t calm_launches; /* and how many times in a row */
     bool replayed;          /* it may have missed while nobody was waiting, so always wait */

@@ -34,8 +34,8 @@ const char *spelling_meant(const char *entry)
     static const char *const names[] = {
         "GPULOOP_MODE",           "GPULOOP_LOG",    "GPULOOP_DEVICE",       "GPULOOP_PROFILE",
         "GPULOOP_CACHE",          "GPULOOP_STREAM", "GPULOOP_MEMORY_LIMIT", "GPULOOP_DRIVER_LOG",
-        "GPULOOP_OPENCL_LIBRARY", "GPULOOP_HELPER", "GPULOOP_UNCHANGED",    "GPULOOP_WATCH",
-        "GPULOOP_THREADS"};
+        "GPULOOP_OPENCL_LIBRARY", "GPULOOP_HELPER", "GPULOOP_SCHEDULE",     "GPULOOP_UNCHANGED",
+        "GPULOOP_WATCH",          "GPULOOP_THREADS"};
     size_t bytes = strcspn(entry, "=");
     if (bytes > MAX_NAME_BYTES || strncasecmp(entry, "GP", 2) != 0)
         return NULL;

@@ -7,6 +7,7 @@
 #include "runtime/memory/stage.h"
 #include "runtime/memory/window.h"
 #include "runtime/memory/writeback.h"
+#include "runtime/schedules.h"
 #include "runtime/settings.h"
 
 #include <stdlib.h>
@@ -31,7 +32,7 @@ struct lane {
 
 struct member {
     struct unit *unit;
-    device_program program;
+    device_program program; /* 0 for the main unit, which asks the tuner */
     struct mirror fixed;
     struct lane lanes[LANES];
     double share;
@@ -244,7 +245,7 @@ static bool is_built(struct device *device, device_program program, bool wait)
 static void gather_team(struct stream *stream)
 {
     struct job *job = stream->job;
-    add_member(stream, unit_main(), job->memory->programs[job->variant]);
+    add_member(stream, unit_main(), 0);
     if (stream->fixed_written || job->nest->results > job_has(job, GPULOOP_NEST_SEARCH))
         return;
     bool wait = run_is_forced(job->run);
@@ -252,9 +253,10 @@ static void gather_team(struct stream *stream)
     struct unit *units[UNIT_MAX_UNITS];
     size_t count = unit_team(units, wait);
     for (size_t k = 1; k < count; k++) {
-        if (guard_device(job, units[k]->info))
+        if (guard_device(job, units[k]->info) ||
+            !schedule_can_run(job, job->schedule, units[k]->info))
             continue;
-        device_program program = unit_build(units[k], job->region, job->nest, job->variant);
+        device_program program = schedule_build(job, job->schedule, units[k]);
         if (is_built(units[k]->device, program, wait) &&
             is_built(units[k]->device, units[k]->compare, wait))
             add_member(stream, units[k], program);
@@ -346,7 +348,9 @@ static bool issue(struct stream *stream, struct lane *lane, struct slice slice)
         return fail(stream, "memory");
     stage_bind(job, &lane->mirror, stream->moving);
     stage_bind(job, &member->fixed, ~stream->moving);
-    kernels_queue(job, member->unit, member->program, &lane->scratch, member->slices++ > 0);
+    struct choice choice = {.schedule = job->schedule, .program = member->program};
+    kernels_queue(job, member->unit, member->program ? choice : tuner_choose(job), &lane->scratch,
+                  member->slices++ > 0);
     device_copy(device, (struct device_span){lane->status, 0, status_bytes}, member->unit->status,
                 0);
     if (!writeback_queue(&lane->mirror, SPAN_ALL))

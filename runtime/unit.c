@@ -243,13 +243,13 @@ size_t unit_team(struct unit *units[UNIT_MAX_UNITS], bool wait)
 }
 
 device_program unit_build(struct unit *unit, const struct gpuloop_region *region,
-                          const struct gpuloop_nest *nest, uint32_t variant)
+                          gpuloop_text source, const char *definitions)
 {
-    char options[80];
+    char options[1024];
     bool exact = region->fp != GPULOOP_FP_FAST && unit->info->exact_float_divide;
-    snprintf(options, sizeof options, "-DGL_VARIANT=%u%s", variant,
+    snprintf(options, sizeof options, "%s%s", definitions,
              exact ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
-    return device_program_new(unit->device, descriptor_text(region, nest->source), options);
+    return device_program_new(unit->device, descriptor_text(region, source), options);
 }
 
 void unit_compare(struct unit *unit, const struct comparison *comparison)

@@ -12,6 +12,7 @@ struct unit {
     const struct device_info *info;
     device_buffer status;   /* a struct gpuloop_status */
     device_program compare; /* holds the kernel that unit_compare launches */
+    bool went_backwards;    /* in the last kernel that had the choice */
 };
 
 /* ---- The main unit. Any thread may call these. ---- */
@@ -42,9 +43,9 @@ size_t unit_team(struct unit *units[UNIT_MAX_UNITS], bool wait);
 
 struct policy_device unit_for_policy(const struct unit *unit);
 
-/* Starts or finds the build of a nest's kernels. */
+/* Starts or finds the build of one of a region's sources, with these -D options. */
 device_program unit_build(struct unit *unit, const struct gpuloop_region *region,
-                          const struct gpuloop_nest *nest, uint32_t variant);
+                          gpuloop_text source, const char *definitions);
 
 /* Clears the status: no fault and no miss. */
 void unit_reset_status(struct unit *unit);

@@ -46,10 +46,10 @@ static struct gpuloop_list add_arrays(struct blob *blob, const struct nest *nest
     return ADD_LIST(blob, records);
 }
 
-static struct gpuloop_list add_kernels(struct blob *blob, const struct nest *nest)
+static struct gpuloop_list add_kernels(struct blob *blob, described_kernels kernels)
 {
     LIST(struct gpuloop_kernel) records = {0};
-    LIST_EACH (struct described_kernel, kernel, nest->kernels) {
+    LIST_EACH (struct described_kernel, kernel, kernels) {
         struct gpuloop_kernel record = kernel->record;
         record.name = add_text(blob, kernel->name);
         record.args = ADD_LIST(blob, kernel->args);
@@ -79,12 +79,37 @@ static struct gpuloop_nest add_nest(struct blob *blob, const struct nest *nest)
     }
     record.checks = ADD_LIST(blob, checks);
     record.arrays = add_arrays(blob, nest);
-    record.kernels = add_kernels(blob, nest);
+    record.kernels = add_kernels(blob, nest->kernels);
     record.folds = ADD_LIST(blob, nest->folds);
     record.costs = ADD_LIST(blob, nest->costs);
     record.scratch = ADD_LIST(blob, nest->scratch);
     record.parallel_lines = ADD_LIST(blob, nest->parallel_lines);
     return record;
+}
+
+/* Schedules that differ only in their work-groups share their source. */
+static struct gpuloop_tuning add_tuning(struct blob *blob, const struct nest *nest,
+                                        gpuloop_text plain_source)
+{
+    LIST(struct gpuloop_schedule) records = {0};
+    LIST(uint32_t) constants = {0};
+    LIST_EACH (struct described_schedule, schedule, nest->schedules) {
+        struct gpuloop_schedule record = schedule->record;
+        record.name = add_text(blob, schedule->name);
+        record.source = strcmp(schedule->source, nest->source) ? 0 : plain_source;
+        for (uint32_t k = 0; k < records.count && !record.source; k++)
+            if (!strcmp(schedule->source, nest->schedules.items[k].source))
+                record.source = records.items[k].source;
+        record.source = record.source ? record.source : add_text(blob, schedule->source);
+        record.kernels = add_kernels(blob, schedule->kernels);
+        LIST_PUSH(blob->arena, records, record);
+    }
+    for (uint32_t slot = 0; nest->constants.count && slot < nest->record.first_result; slot++)
+        if (ir_index_of(&nest->constants, nest->ranges.exprs->slots.items[slot]) >= 0)
+            LIST_PUSH(blob->arena, constants, slot);
+    struct gpuloop_tuning tuning = {.schedules = ADD_LIST(blob, records)};
+    tuning.constants = ADD_LIST(blob, constants);
+    return tuning;
 }
 
 static const char *remarks_of(const struct region *region)
@@ -105,13 +130,18 @@ struct ir_symbol *descriptor_of(const struct region *region, uint32_t flags)
                                     .line = options->place.line,
                                     .vector_bytes = options->vector_bytes};
     LIST(struct gpuloop_nest) nests = {0};
+    LIST(struct gpuloop_tuning) tunings = {0};
     add_bytes(&blob, &header, sizeof header);
     header.file = add_text(&blob, options->place.file);
     header.function = add_text(&blob, options->function);
     header.remarks = add_text(&blob, remarks_of(region));
-    LIST_EACH (struct nest *, nest, region->nests)
+    LIST_EACH (struct nest *, nest, region->nests) {
         LIST_PUSH(blob.arena, nests, add_nest(&blob, *nest));
+        LIST_PUSH(blob.arena, tunings,
+                  add_tuning(&blob, *nest, nests.items[nests.count - 1].source));
+    }
     header.nests = ADD_LIST(&blob, nests);
+    header.tunings = ADD_LIST(&blob, tunings).offset;
     header.size_bytes = 8 * blob.words.count;
     memcpy(blob.words.items, &header, sizeof header);
     LIST_EACH (uint64_t, word, blob.words) {

@@ -6,6 +6,9 @@
 #include "plugin/codegen/symbol.h"
 #include "plugin/ir/predicate.h"
 
+#include <inttypes.h>
+#include <string.h>
+
 struct driver {
     struct ir_rewriter rw;
     const struct region *region;
@@ -346,6 +349,19 @@ static struct ir_function *make_driver(const struct region *region, struct ir_sy
     return finished(region, b, ir_select(b, ran, exit, ir_const(b, IR_I32, 0)));
 }
 
+static void add_sources(struct region_code *code, const struct nest *nest, struct arena *arena)
+{
+    const char *line = arena_printf(arena, "%" PRIu32, nest->loop->place.line);
+    LIST_PUSH(arena, code->sources, nest->source);
+    LIST_PUSH(arena, code->source_names, line);
+    LIST_EACH (struct described_schedule, schedule, nest->schedules) {
+        if (!strcmp(schedule->source, nest->source))
+            continue;
+        LIST_PUSH(arena, code->sources, schedule->source);
+        LIST_PUSH(arena, code->source_names, arena_printf(arena, "%s.%s", line, schedule->name));
+    }
+}
+
 struct region_code region_generate(const struct region *region, const bool *dead,
                                    struct ir_symbol *connect)
 {
@@ -354,9 +370,7 @@ struct region_code region_generate(const struct region *region, const bool *dead
     struct region_code code = {.guard = symbol_of_function(make_guard(region, site))};
     code.driver = symbol_of_function(make_driver(region, site, connect, dead));
     LIST_EACH (struct nest *, nest, region->nests)
-        if (!(*nest)->obstacle) {
-            LIST_PUSH(arena, code.sources, (*nest)->source);
-            LIST_PUSH(arena, code.source_lines, (*nest)->loop->place.line);
-        }
+        if (!(*nest)->obstacle)
+            add_sources(&code, *nest, arena);
     return code;
 }

@@ -73,6 +73,7 @@ static void use_address(struct printer *p, const struct ir_node *node, struct us
 static void place_node(struct printer *p, const struct ir_node *node)
 {
     struct layout *layout = &p->layouts[node->id];
+    layout->uses += p->is_pinned && p->is_pinned[node->id] ? 2 : 0;
     bool is_optional =
         ir_is_pure(node) || node->op == IR_LOAD || node->op == IR_LOCAL || node->op == IR_TAKEN;
     if (is_condition(node) || node->op == IR_TAKEN || (is_optional && !layout->uses) ||

@@ -87,6 +87,17 @@ const char *print_to_bits(struct printer *p, enum ir_scalar type, const char *va
                         value);
 }
 
+/* The runtime defines the macro if the slot's value has never changed. */
+static const char *print_constant_or(struct printer *p, uint32_t slot, const char *bits)
+{
+    const char *macro = FORMAT("GL_SLOT_%" PRIu32, slot);
+    const char *value = print_fresh_name(p, FORMAT("slot%" PRIu32, slot));
+    text_add(&p->prologue,
+             "#ifdef %s\n    const long %s = %s;\n#else\n    const long %s = %s;\n#endif\n", macro,
+             value, macro, value, bits);
+    return value;
+}
+
 const char *print_name(struct printer *p, const struct ir_node *node)
 {
     struct layout *layout = &p->layouts[node->id];
@@ -97,9 +108,11 @@ const char *print_name(struct printer *p, const struct ir_node *node)
         wanted = arena_printf(p->arena, "%s_address", wanted);
     layout->name = print_fresh_name(p, wanted);
     if (!node->parent->parent) {
-        const char *bits = print_argument(p, GPULOOP_ARG_SLOT,
-                                          exprs_slot(p->nest->ranges.exprs, (struct ir_node *)node),
+        uint32_t slot = exprs_slot(p->nest->ranges.exprs, (struct ir_node *)node);
+        const char *bits = print_argument(p, GPULOOP_ARG_SLOT, slot,
                                           arena_printf(p->arena, "%s_bits", layout->name));
+        if (p->is_specialised && ir_index_of(&p->nest->constants, node) >= 0)
+            bits = print_constant_or(p, slot, bits);
         text_add(&p->prologue, "    const %s %s = %s;\n", print_type(node->type), layout->name,
                  print_from_bits(p, node->type, bits));
     }
@@ -120,7 +133,7 @@ static const char *argument_type(const struct printer *p, enum gpuloop_arg_kind 
         if (!p->nest->accesses->arrays.items[index]->is_written)
             return "__global const char *GL_RESTRICT ";
         /* `restrict` would let the compiler keep an element in a register across a barrier. */
-        return p->kernel->form == KERNEL_WAVE ? "__global char *" : "__global char *GL_RESTRICT ";
+        return p->shares_stores ? "__global char *" : "__global char *GL_RESTRICT ";
     default:
         return "const long ";
     }

@@ -21,6 +21,14 @@ struct described_kernel {
     LIST(struct gpuloop_arg) args;
 };
 
+typedef LIST(struct described_kernel) described_kernels;
+
+struct described_schedule {
+    struct gpuloop_schedule record;
+    const char *name, *source;
+    described_kernels kernels;
+};
+
 struct described_check {
     gpuloop_ref holds;
     const char *reason;
@@ -55,7 +63,9 @@ struct nest {
     struct gpuloop_nest record;
     const char *source;
     LIST(struct described_array) arrays;
-    LIST(struct described_kernel) kernels;
+    described_kernels kernels;
+    LIST(struct described_schedule) schedules;
+    ir_nodes constants; /* the prologue's values that a schedule may be specialised on */
     LIST(struct described_check) checks;
     LIST(struct gpuloop_fold) folds;
     LIST(struct gpuloop_cost) costs;

@@ -1,6 +1,6 @@
 /* The state of printing one kernel as OpenCL C, shared by names.c (identifiers and arguments),
- * layout.c (what gets a variable, and where), expression.c, statement.c and kernel.c (the frame
- * around the loops). */
+ * layout.c (what gets a variable, and where), expression.c, statement.c and the frames around the
+ * loops (frame.h). */
 #ifndef GPULOOP_CODEGEN_PRINTER_H
 #define GPULOOP_CODEGEN_PRINTER_H
 
@@ -35,7 +35,8 @@ enum helper {
     HELPER_CLAIM = 2,
     HELPER_POLL = 4,
     HELPER_LONG_ATOMICS = 8,
-    HELPER_PUNNING = 16
+    HELPER_PUNNING = 16,
+    HELPER_POSITION = 32
 };
 
 struct printer {
@@ -52,7 +53,12 @@ struct printer {
     uint32_t *helpers;
     const struct ir_node *known_inside; /* a grid loop whose position needs no test */
     uint32_t copies;                    /* of the loops so far, each with a label of its own */
+    bool *is_pinned;                    /* by node, or null: it must have a variable */
     bool survives_garbage;
+    bool is_never_clipped; /* it is for the plain variant only */
+    bool shares_stores;    /* work-items read each other's, after a barrier */
+    bool unrolls_fully;    /* its loops are short, and their counts become constants */
+    bool is_specialised, takes_any_group;
     bool uses_done; /* the label that a work-item goes to when it gives up */
 };
 
@@ -95,6 +101,20 @@ void print_line(struct printer *p, const char *format, ...) __attribute__((forma
 /* The kernel's loops. The outermost one's MUs must be declared already. */
 void print_loops(struct printer *p);
 bool print_claims(const struct printer *p, const struct array *array);
+/* Whether a work-item may carry on after a fault, and report it at its end. */
+bool print_survives_garbage(const struct printer *p);
+/* An affine load that the original may not make: 0 outside its array's window. Counters must be
+ * long, since nothing bounds the subscript. */
+const char *print_load_in_window(struct printer *p, const struct access *access);
+/* A grid loop's counter in this work-item, and what it must stay under. */
+const char *print_position(struct printer *p, const struct ir_node *loop);
+const char *print_limit(struct printer *p, const struct ir_node *loop);
+/* The parts of a loop's body, for frames that open the loop themselves. */
+void print_early_declaration(struct printer *p, const struct ir_node *node);
+/* Closes and opens blocks to go from under the predicate `open` to under `wanted`. */
+void print_enter(struct printer *p, const struct ir_node *open, const struct ir_node *wanted);
+void print_statement(struct printer *p, const struct ir_node *node);
+void print_carried(struct printer *p, const struct ir_node *loop);
 
 /* combine.c: reductions and scans. */
 enum { KERNEL_GROUP = 256 };

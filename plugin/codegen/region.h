@@ -66,8 +66,8 @@ const char *region_advice(const struct region *region);
  * else 1 plus the exit's number. */
 struct region_code {
     struct ir_symbol *guard, *driver;
-    LIST(const char *) sources;  /* each parallel nest's OpenCL C, */
-    LIST(uint32_t) source_lines; /* and its line */
+    LIST(const char *) sources; /* the OpenCL C of each parallel nest and each of its schedules, */
+    LIST(const char *) source_names; /* and the nest's line, followed by the schedule's name */
 };
 
 /* `dead[k]` says that nothing afterwards reads what input k points to. */

@@ -91,6 +91,8 @@ static const char *checked_element(struct printer *p, const struct ir_node *node
 {
     const struct access *access = p->nest->accesses->of[node->id];
     enum bounds_check check = access ? p->nest->bounds_checks[node->id] : CHECK_NEVER;
+    if (check == CHECK_IF_CLIPPED && p->is_never_clipped)
+        check = CHECK_NEVER;
     if (check == CHECK_NEVER && !(access && print_claims(p, access->array)))
         return print_element(p, node, NULL);
     const char *at = print_fresh_name(p, FORMAT("at%" PRIu32, node->id));
@@ -109,6 +111,15 @@ static const char *checked_element(struct printer *p, const struct ir_node *node
     if (print_claims(p, access->array))
         print_claim(p, access, at);
     return print_element(p, node, at);
+}
+
+const char *print_load_in_window(struct printer *p, const struct access *access)
+{
+    const char *at = print_offset(p, access);
+    return FORMAT("%s >= %s && %s <= %s - %" PRIu32 " ? %s : 0", at,
+                  array_argument(p, GPULOOP_ARG_WINDOW_LO, access->array, "lo"), at,
+                  array_argument(p, GPULOOP_ARG_WINDOW_HI, access->array, "hi"), access->size_bytes,
+                  print_element(p, access->node, NULL));
 }
 
 static void print_assignment(struct printer *p, const struct ir_node *node, const char *value)
@@ -160,7 +171,7 @@ static void print_fault(struct printer *p, const struct ir_node *node)
 
 /* Global accesses are checked or do not depend on data; private ones and loop bounds are neither.
  */
-static bool survives_garbage(const struct printer *p)
+bool print_survives_garbage(const struct printer *p)
 {
     struct interval ignored;
     IR_EACH_DEEP (node, p->kernel->loop) {
@@ -175,7 +186,7 @@ static bool survives_garbage(const struct printer *p)
 
 static void print_loop(struct printer *p, const struct ir_node *loop);
 
-static void print_statement(struct printer *p, const struct ir_node *node)
+void print_statement(struct printer *p, const struct ir_node *node)
 {
     switch (node->op) {
     case IR_LOOP:
@@ -207,13 +218,12 @@ static void print_statement(struct printer *p, const struct ir_node *node)
     }
 }
 
-/* Closes and opens blocks to go from under `open` to under `wanted`. */
-static void enter(struct printer *p, const struct ir_node *open, const struct ir_node *wanted)
+void print_enter(struct printer *p, const struct ir_node *open, const struct ir_node *wanted)
 {
     for (const struct ir_node *outer = open; outer != wanted; outer = ir_before_last(outer)) {
         if (outer)
             continue;
-        enter(p, open, ir_before_last(wanted));
+        print_enter(p, open, ir_before_last(wanted));
         print_line(p, "if (%s) {", print_value(p, ir_last_conjunct(wanted)));
         return;
     }
@@ -221,7 +231,7 @@ static void enter(struct printer *p, const struct ir_node *open, const struct ir
         print_line(p, "}");
 }
 
-static void print_early_declaration(struct printer *p, const struct ir_node *node)
+void print_early_declaration(struct printer *p, const struct ir_node *node)
 {
     if (node->op != IR_LOCAL) {
         print_line(p, "%s %s = 0;",
@@ -236,7 +246,7 @@ static void print_early_declaration(struct printer *p, const struct ir_node *nod
     print_line(p, "%s %s[%" PRIu64 "];", print_type(type), print_name(p, node), count ? count : 1);
 }
 
-static void print_carried(struct printer *p, const struct ir_node *loop)
+void print_carried(struct printer *p, const struct ir_node *loop)
 {
     ir_nodes mus = {0};
     IR_EACH (node, loop)
@@ -265,11 +275,11 @@ static void print_body(struct printer *p, const struct ir_node *loop)
     IR_EACH (node, loop) {
         if (!layout_is_statement(p, node) || node->op == IR_LOCAL)
             continue;
-        enter(p, open, node->pred);
+        print_enter(p, open, node->pred);
         open = node->pred;
         print_statement(p, node);
     }
-    enter(p, open, NULL);
+    print_enter(p, open, NULL);
     print_carried(p, loop);
 }
 
@@ -287,6 +297,25 @@ static void print_poll(struct printer *p)
                done(p));
 }
 
+static const char *slice_end(struct printer *p, enum gpuloop_expr_op end, const char *name)
+{
+    return print_argument(p, GPULOOP_ARG_EXPR, expr_leaf(p->nest->ranges.exprs, end), name);
+}
+
+const char *print_position(struct printer *p, const struct ir_node *loop)
+{
+    if (!(loop->imm & IR_OUTERMOST))
+        return p->positions[loop->depth];
+    return FORMAT("(gl_int)%s + %s", slice_end(p, GPULOOP_EXPR_FIRST, "first"),
+                  p->positions[loop->depth]);
+}
+
+const char *print_limit(struct printer *p, const struct ir_node *loop)
+{
+    return FORMAT("(gl_int)%s", loop->imm & IR_OUTERMOST ? slice_end(p, GPULOOP_EXPR_LAST, "last")
+                                                         : print_operand(p, ir_loop_count(loop)));
+}
+
 static void print_header(struct printer *p, const struct ir_node *loop)
 {
     struct interval ignored;
@@ -295,7 +324,6 @@ static void print_header(struct printer *p, const struct ir_node *loop)
         print_poll(p);
         return;
     }
-    struct exprs *e = p->nest->ranges.exprs;
     const char *type = range_of_count(&p->nest->ranges, loop, &ignored) ? "gl_int" : "long",
                *counter = print_name(p, loop->counter);
     const char *declared =
@@ -303,8 +331,11 @@ static void print_header(struct printer *p, const struct ir_node *loop)
     if (!(loop->imm & IR_GRID)) {
         bool is_straight = !ir_contains(loop, IR_LOOP) && !ir_contains(loop, IR_EXIT) &&
                            ir_loop_count(loop)->op != IR_CONST;
-        if (is_straight && p->layouts[loop->last->id].position - p->layouts[loop->id].position <
-                               MAX_UNROLLED_NODES)
+        if (p->unrolls_fully)
+            print_line(p, "#pragma unroll");
+        else if (is_straight &&
+                 p->layouts[loop->last->id].position - p->layouts[loop->id].position <
+                     MAX_UNROLLED_NODES)
             print_line(p, "#pragma unroll %d", UNROLL_FACTOR);
         print_line(p, "for (%s = 0; %s < (%s)%s; %s++) {", declared, counter, type,
                    print_operand(p, ir_loop_count(loop)), counter);
@@ -312,20 +343,11 @@ static void print_header(struct printer *p, const struct ir_node *loop)
             print_poll(p);
         return;
     }
-    bool is_sliced = loop->imm & IR_OUTERMOST;
-    const char *first =
-        is_sliced
-            ? FORMAT("(gl_int)%s + ",
-                     print_argument(p, GPULOOP_ARG_EXPR, expr_leaf(e, GPULOOP_EXPR_FIRST), "first"))
-            : "";
-    print_line(p, "%s = %s%s;", declared, first, p->positions[loop->depth]);
+    print_line(p, "%s = %s;", declared, print_position(p, loop));
     if (loop == p->known_inside)
         print_line(p, "{");
     else
-        print_line(
-            p, "if (%s < (gl_int)%s) {", counter,
-            is_sliced ? print_argument(p, GPULOOP_ARG_EXPR, expr_leaf(e, GPULOOP_EXPR_LAST), "last")
-                      : print_operand(p, ir_loop_count(loop)));
+        print_line(p, "if (%s < %s) {", counter, print_limit(p, loop));
 }
 
 static void print_loop(struct printer *p, const struct ir_node *loop)
@@ -344,7 +366,7 @@ static void print_loop(struct printer *p, const struct ir_node *loop)
 void print_loops(struct printer *p)
 {
     bool may_fault = ir_contains(p->kernel->loop, IR_FAULT);
-    p->survives_garbage = survives_garbage(p);
+    p->survives_garbage = print_survives_garbage(p);
     if (may_fault)
         print_line(p, "uint gl_faults = 0;");
     print_loop(p, p->kernel->loop);

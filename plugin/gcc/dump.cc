@@ -26,7 +26,7 @@ void write_file(const options &settings, const std::string &suffix, const char *
 void dump_kernels(const options &settings, const region_code &code)
 {
     for (uint32_t i = 0; i < code.sources.count; i++)
-        write_file(settings, "." + std::to_string(code.source_lines.items[i]) + ".cl",
+        write_file(settings, "." + std::string(code.source_names.items[i]) + ".cl",
                    code.sources.items[i]);
 }
 

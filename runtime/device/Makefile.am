@@ -33,5 +33,6 @@ gpuloop_device_SOURCES = \
 	helper/opencl.c helper/opencl.h \
 	helper/serve.c helper/serve.h \
 	helper/session.c helper/session.h \
+	helper/stopwatch.c helper/stopwatch.h \
 	helper/survey.c helper/survey.h \
 	helper/timeline.c helper/timeline.h

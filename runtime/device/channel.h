@@ -24,6 +24,7 @@ struct device {
     uint64_t settled_bytes;                 /* every command before this is known to have ended */
     uint64_t requests, uploads, downloads;  /* commands sent, to compare with the answers */
     device_fence_id last_fence;
+    device_ticket last_ticket;
     double reported_kernel_s;
 
     struct buffer_table buffers;

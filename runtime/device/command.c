@@ -87,6 +87,7 @@ void device_launch(struct device *device, const struct device_launch *launch)
     command->program = launch->program;
     struct launch_payload *payload = (struct launch_payload *)command->payload;
     payload->dims = launch->dims;
+    payload->ticket = launch->ticket;
     payload->arg_count = launch->arg_count;
     memcpy(payload->extent, launch->extent, sizeof payload->extent);
     memcpy(payload->offset, launch->offset, sizeof payload->offset);
@@ -95,6 +96,24 @@ void device_launch(struct device *device, const struct device_launch *launch)
         memcpy(payload->args, launch->args, args_bytes);
     memcpy(&payload->args[launch->arg_count], launch->kernel, name_bytes);
     channel_send(device, command);
+}
+
+device_ticket device_new_ticket(struct device *device)
+{
+    return ++device->last_ticket;
+}
+
+bool device_timing(struct device *device, device_ticket ticket, struct device_interval *interval)
+{
+    *interval = (struct device_interval){0, 0};
+    if (channel_result(device) != DEVICE_OK)
+        return true;
+    if (ticket > device->shared->last_timed)
+        return false;
+    const struct timing *timing = &device->shared->timings[ticket % DEVICE_TICKETS];
+    if (timing->ticket == ticket)
+        *interval = timing->interval;
+    return true;
 }
 
 device_fence_id device_fence(struct device *device)

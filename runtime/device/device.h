@@ -71,6 +71,7 @@ struct device_info {
     bool exact_float_divide; /* -cl-fp32-correctly-rounded-divide-sqrt is allowed */
     bool float_denormals;
     bool shares_host_memory;
+    bool takes_ptx_90; /* kernels may hold inline PTX for compute capability 9.0 */
 };
 
 /* Every usable device of every platform: GPUs first, CPUs last. Filled once the device has left
@@ -131,6 +132,10 @@ double device_program_build_s(struct device *device, device_program program);
  * device that is null or not READY, whether it does for any device. */
 bool device_program_cached(struct device *device, const char *source, const char *options);
 
+/* A number that the cache keeps for this device under a topic, if it can. */
+void device_remember(struct device *device, const char *topic, uint32_t number);
+bool device_recall(struct device *device, const char *topic, uint32_t *number);
+
 /* ---- Buffers. ---- */
 
 typedef uint32_t device_buffer; /* 0 is none */
@@ -173,6 +178,8 @@ struct device_arg {
     bool is_buffer;
 };
 
+typedef uint64_t device_ticket; /* 0 is none */
+
 struct device_launch {
     device_program program; /* BUILT, or else the launch waits for the build */
     const char *kernel;
@@ -185,9 +192,23 @@ struct device_launch {
     uint32_t group[3];
     uint32_t arg_count; /* at most GPULOOP_MAX_ARGS */
     const struct device_arg *args;
+    device_ticket ticket; /* has the device time the kernel, which costs a few launches' time */
 };
 
 void device_launch(struct device *device, const struct device_launch *launch);
+
+enum { DEVICE_TICKETS = 256 };
+
+/* On the device's own clock. */
+struct device_interval {
+    uint64_t start_ns, end_ns;
+};
+
+/* Use tickets in order, and ask for each one's time before DEVICE_TICKETS more are taken. */
+device_ticket device_new_ticket(struct device *device);
+
+/* False until a call that waits has seen the kernel end. Gives zeros if it was not timed. */
+bool device_timing(struct device *device, device_ticket ticket, struct device_interval *interval);
 
 /* Finishes, and returns the seconds that kernels have run since the last call; 0 after an error.
  * This is the time that the device had kernels to run, so it includes the launch latency. Free just

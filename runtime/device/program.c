@@ -123,3 +123,29 @@ bool device_program_cached(struct device *device, const char *source, const char
     shelter_leave(shelter);
     return cached;
 }
+
+/* It is stored as the binary of an empty program. */
+void device_remember(struct device *device, const char *topic, uint32_t number)
+{
+    struct cache_key key = {"", topic, device_info(device)};
+    struct shelter shelter = shelter_enter();
+    if (device_state(device) == DEVICE_READY)
+        cache_store(device->shared->cache_directory, key,
+                    (struct cache_binary){(unsigned char *)&number, sizeof number});
+    shelter_leave(shelter);
+}
+
+bool device_recall(struct device *device, const char *topic, uint32_t *number)
+{
+    if (device_state(device) != DEVICE_READY)
+        return false;
+    struct shelter shelter = shelter_enter();
+    struct cache_binary kept = cache_load(device->shared->cache_directory,
+                                          (struct cache_key){"", topic, device_info(device)});
+    bool found = kept.bytes && kept.size_bytes == sizeof *number;
+    if (found)
+        memcpy(number, kept.bytes, sizeof *number);
+    free(kept.bytes);
+    shelter_leave(shelter);
+    return found;
+}

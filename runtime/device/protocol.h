@@ -13,7 +13,7 @@
 #include <stdatomic.h>
 
 enum {
-    PROTOCOL_VERSION = 1,
+    PROTOCOL_VERSION = 2,
     PROTOCOL_FD = 3, /* where the helper finds the shared memory */
     RING_BYTES = 1 << 20,
     COMMAND_MAX_BYTES = 16 << 10,
@@ -70,6 +70,7 @@ struct launch_payload {
     uint32_t dims, arg_count;
     uint64_t extent[3], offset[3];
     uint32_t group[3];
+    device_ticket ticket;
     struct device_arg args[];
 };
 
@@ -82,6 +83,11 @@ struct program_status {
     _Atomic uint32_t build; /* a device_build; publishes the rest */
     double build_s;
     char log[BUILD_LOG_BYTES];
+};
+
+struct timing {
+    device_ticket ticket;
+    struct device_interval interval;
 };
 
 /* Lets one side sleep until the other has news. */
@@ -125,6 +131,9 @@ struct shared {
     alignas(64) _Atomic uint64_t replies;
     _Atomic uint64_t uploads, downloads;
     double kernel_s; /* a running total, published by `replies` */
+
+    struct timing timings[DEVICE_TICKETS]; /* by ticket, */
+    _Atomic device_ticket last_timed;      /* and published by this */
 
     struct doorbell to_helper, to_program;
     alignas(64) _Atomic uint64_t written_bytes;

@@ -48,6 +48,16 @@ static void human_device_work(FILE *out, const struct log_record *record)
     fputs(" down", out);
     for (size_t k = 0; k < record->parallel_line_count; k++)
         fprintf(out, "%s%" PRIu32, k ? ", " : "; parallel lines ", record->parallel_lines[k]);
+    for (size_t k = 0; k < record->kernel_time_count; k++) {
+        const struct log_kernel *kernel = &record->kernel_times[k];
+        fprintf(out, "\n    line %" PRIu32 ", %s, %s", kernel->line, kernel->name,
+                kernel->schedule);
+        human_seconds(out, ": ", 1e-9 * (double)kernel->ns);
+        human_amount(out, ", ", kernel->bytes_per_s / 1000,
+                     (const char *const[]){"kB/s", "MB/s", "GB/s", "TB/s"});
+        human_amount(out, ", ", kernel->flops_per_s / 1000,
+                     (const char *const[]){"kFLOP/s", "MFLOP/s", "GFLOP/s", "TFLOP/s"});
+    }
 }
 
 static void human_threads(FILE *out, const struct log_record *record)

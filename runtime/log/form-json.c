@@ -50,6 +50,26 @@ static void json_totals(FILE *out, const struct totals *totals)
     json_count(out, "bytes_from_device", totals->bus.bytes_from_device);
 }
 
+static void json_billions(FILE *out, const char *key, uint64_t count)
+{
+    fprintf(out, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, count / 1000000000, count / 1000000 % 1000);
+}
+
+static void json_kernel_times(FILE *out, const struct log_record *record)
+{
+    for (size_t k = 0; k < record->kernel_time_count; k++) {
+        const struct log_kernel *kernel = &record->kernel_times[k];
+        fprintf(out, "%s{\"line\":%" PRIu32, k ? "," : ",\"kernel_times\":[", kernel->line);
+        json_text(out, "name", kernel->name);
+        json_text(out, "schedule", kernel->schedule);
+        json_count(out, "timed_launches", kernel->timed_launches);
+        json_seconds(out, "best_s", 1e-9 * (double)kernel->ns);
+        json_billions(out, "gb_per_s", kernel->bytes_per_s);
+        json_billions(out, "gflop_per_s", kernel->flops_per_s);
+        fputs(k + 1 < record->kernel_time_count ? "}" : "}]", out);
+    }
+}
+
 static void json_begin(FILE *out, const char *file, uint32_t line, const char *function)
 {
     fprintf(out, "{\"v\":%d", LOG_VERSION);
@@ -119,6 +139,7 @@ static void json_record(FILE *out, const struct log_record *record, int32_t rank
         json_count(out, "bytes_from_device", record->arrays[k].bytes_from_device);
         fputs(k + 1 < record->array_count ? "}" : "}]", out);
     }
+    json_kernel_times(out, record);
     if (*record->detail)
         json_text(out, "detail", record->detail);
     if (record->contracted)

@@ -24,6 +24,12 @@ struct log_array {
     uint64_t bytes_to_device, bytes_from_device;
 };
 
+struct log_kernel {
+    uint32_t line;
+    const char *name, *schedule;
+    uint64_t timed_launches, ns, bytes_per_s, flops_per_s;
+};
+
 struct log_record {
     const char *file, *function;
     uint32_t line;
@@ -35,6 +41,8 @@ struct log_record {
     size_t parallel_line_count, threaded_line_count;
     const struct log_array *arrays;
     size_t array_count;
+    const struct log_kernel *kernel_times;
+    size_t kernel_time_count;
     double first_s, last_s;              /* by clock_s */
     const struct gpuloop_region *region; /* if its loops and kernels are to be described */
 };

@@ -123,6 +123,25 @@ static struct log_array *take_traffic(struct gpuloop_site_state *site, size_t *c
     return arrays;
 }
 
+/* The kernels that have been timed so far. The caller frees them. */
+static struct log_kernel *timed_kernels(const struct gpuloop_site_state *site, size_t *count)
+{
+    size_t most = 1;
+    for (uint32_t k = 0; k < site->nest_count; k++)
+        most += site->nests[k].time_count;
+    struct log_kernel *kernels = calloc(most, sizeof *kernels);
+    for (const struct site_nest *nest = site->nests;
+         kernels && nest < site->nests + site->nest_count; nest++)
+        for (uint32_t k = 0; k < nest->time_count; k++) {
+            const struct kernel_time *time = &nest->times[k];
+            if (time->launches)
+                kernels[(*count)++] = (struct log_kernel){
+                    nest->line, time->kernel,      time->schedule,   time->launches,
+                    time->ns,   time->bytes_per_s, time->flops_per_s};
+        }
+    return kernels;
+}
+
 /* `region` is given for a site's first record, which describes it. */
 static void write_tally(struct gpuloop_site_state *site, struct tally *tally,
                         const struct gpuloop_region *region)
@@ -146,6 +165,9 @@ static void write_tally(struct gpuloop_site_state *site, struct tally *tally,
         tally->totals.threads ? kept_lines(site, false, &record.threaded_line_count) : NULL;
     struct log_array *arrays =
         tally->totals.kernels ? take_traffic(site, &record.array_count) : NULL;
+    struct log_kernel *kernels =
+        tally->totals.kernels ? timed_kernels(site, &record.kernel_time_count) : NULL;
+    record.kernel_times = kernels;
     record.parallel_lines = lines;
     record.threaded_lines = threaded;
     record.arrays = arrays;
@@ -153,6 +175,7 @@ static void write_tally(struct gpuloop_site_state *site, struct tally *tally,
     free(lines);
     free(threaded);
     free(arrays);
+    free(kernels);
 
     tally->written_calls += tally->calls;
     tally->due_calls = (tally->written_calls + 1) * CALLS_GROWTH;

@@ -149,6 +149,7 @@ RETURNS_STATUS(EnqueueBarrierWithWaitList, (cl_command_queue queue, EVENT_PARAME
 RETURNS_STATUS(Flush, (cl_command_queue queue), (queue))
 RETURNS_STATUS(Finish, (cl_command_queue queue), (queue))
 RETURNS_STATUS(WaitForEvents, (cl_uint count, const cl_event *events), (count, events))
+RETURNS_STATUS(GetEventProfilingInfo, (cl_event event, INFO_PARAMETERS), (event, INFO))
 RETURNS_STATUS(RetainEvent, (cl_event event), (event))
 RELEASES(ReleaseMemObject, cl_mem)
 RELEASES(ReleaseProgram, cl_program)

@@ -253,8 +253,10 @@ static void run_recover(struct executor *executor)
     }
 }
 
-static void reply(const struct session *session)
+static void reply(struct executor *executor)
 {
+    const struct session *session = executor->session;
+    stopwatch_poll(&executor->launcher.stopwatch, session);
     session->shared->replies++;
     doorbell_ring(&session->shared->to_program);
 }
@@ -291,15 +293,15 @@ void executor_run(struct executor *executor, const struct command *command)
         break;
     case COMMAND_READ:
         run_read(executor, command);
-        reply(executor->session);
+        reply(executor);
         break;
     case COMMAND_FINISH:
         run_finish(executor);
-        reply(executor->session);
+        reply(executor);
         break;
     case COMMAND_RECOVER:
         run_recover(executor);
-        reply(executor->session);
+        reply(executor);
         break;
     }
 }

@@ -149,22 +149,18 @@ void launcher_enqueue(struct launcher *launcher, const struct command *command)
     if (!kernel || !set_args(launcher, kernel, launch->args))
         return;
 
-    size_t group[3];
-    size_t global[3];
-    size_t offset[3];
-    choose_group(kernel, launch, group);
+    struct kernel_call call = {.kernel = kernel->object, .dims = launch->dims};
+    choose_group(kernel, launch, call.group);
     cl_int status = CL_SUCCESS;
     for (uint32_t dim = 0; dim < launch->dims; dim++) {
-        uint64_t groups = (launch->extent[dim] - 1) / group[dim] + 1;
+        uint64_t groups = (launch->extent[dim] - 1) / call.group[dim] + 1;
         size_t end = 0;
-        offset[dim] = launch->offset[dim];
-        if (__builtin_mul_overflow(groups, group[dim], &global[dim]) ||
-            __builtin_add_overflow(launch->offset[dim], global[dim], &end))
+        call.offset[dim] = launch->offset[dim];
+        if (__builtin_mul_overflow(groups, call.group[dim], &call.global[dim]) ||
+            __builtin_add_overflow(launch->offset[dim], call.global[dim], &end))
             status = CL_INVALID_GLOBAL_WORK_SIZE;
     }
     if (status == CL_SUCCESS)
-        status =
-            session->cl.EnqueueNDRangeKernel(session->queues[QUEUE_MAIN], kernel->object,
-                                             launch->dims, offset, global, group, 0, NULL, NULL);
+        status = stopwatch_launch(&launcher->stopwatch, session, &call, launch->ticket);
     check(session, status, "launch", kernel->name);
 }

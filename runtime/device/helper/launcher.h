@@ -4,11 +4,13 @@
 
 #include "runtime/device/helper/builder.h"
 #include "runtime/device/helper/memory.h"
+#include "runtime/device/helper/stopwatch.h"
 
 struct launcher {
     const struct session *session;
     const struct builder *builder;
     struct memory *memory;
+    struct stopwatch stopwatch;
     struct kernel *kernels[MAX_PROGRAMS]; /* for each program, those used so far */
 };
 

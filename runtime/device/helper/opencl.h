@@ -39,6 +39,7 @@
     X(Finish) \
     X(WaitForEvents) \
     X(GetEventInfo) \
+    X(GetEventProfilingInfo) \
     X(RetainEvent) \
     X(ReleaseEvent)
 // clang-format on

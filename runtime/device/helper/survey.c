@@ -2,6 +2,7 @@
 
 #include "runtime/device/rank.h"
 
+#include <CL/cl_ext.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,6 +112,9 @@ static void describe(struct candidate *candidate)
     info->clock_mhz = query_uint(candidate, CL_DEVICE_MAX_CLOCK_FREQUENCY);
     info->max_group_items = query_size(candidate, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     info->max_parameter_bytes = query_size(candidate, CL_DEVICE_MAX_PARAMETER_SIZE);
+    /* Other vendors refuse this query. */
+    candidate->cl->GetDeviceInfo(candidate->device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
+                                 sizeof info->nvidia_major, &info->nvidia_major, NULL);
     /* Deprecated since OpenCL 2.0, and a wrong guess costs only speed. */
     cl_bool unified = info->type == DEVICE_TYPE_CPU;
     candidate->cl->GetDeviceInfo(candidate->device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified,

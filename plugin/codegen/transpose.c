@@ -1,0 +1,131 @@
+/* Maps that read along one grid loop and write along another. A group copies a square of each such
+ * load to local memory in the order that suits the load, and then takes its points in the order
+ * that suits the stores. */
+#include "plugin/codegen/piece.h"
+
+#include <inttypes.h>
+
+enum { GROUP_ITEMS = 256, MAX_LOCAL_BYTES = 40 << 10, MAX_WORK = 100 };
+
+struct transpose {
+    struct pieces c;
+    struct printer *p;
+    const struct ir_node *sides[2]; /* what the stores and the loads move along */
+    ir_nodes staged;
+};
+
+static ir_nodes crossing_loads(const struct transpose *t, const struct ir_node *along)
+{
+    const struct printer *p = t->p;
+    ir_nodes loads = {0};
+    IR_EACH (node, p->kernel->grid.items[p->kernel->grid.count - 1]) {
+        const struct access *access = p->nest->accesses->of[node->id];
+        if (node->op == IR_LOAD && access->is_affine && !pieces_write_to(p, access->array) &&
+            frame_crosses(p, access, along, t->sides[0]))
+            LIST_PUSH(p->arena, loads, node);
+    }
+    return loads;
+}
+
+static bool plan(struct printer *p, struct transpose *t)
+{
+    ir_nodes spine = {0};
+    uint32_t work = 0;
+    if (!pieces_find_spine(p, &spine) || spine.count)
+        return false;
+    *t = (struct transpose){
+        .c = pieces_cut(p, spine), .p = p, .sides = {nest_fastest_loop(p->nest, p->kernel)}};
+    LIST_EACH (struct ir_node *, loop, p->kernel->grid) {
+        ir_nodes loads = crossing_loads(t, *loop);
+        t->sides[1] = loads.count > t->staged.count ? *loop : t->sides[1];
+        t->staged = loads.count > t->staged.count ? loads : t->staged;
+    }
+    LIST_EACH (struct ir_node *, load, t->staged)
+        t->c.piece_of[(*load)->id] = PIECE_STAGED;
+    IR_EACH_DEEP (node, p->kernel->loop)
+        work += nest_work_of(node);
+    return t->staged.count && work <= MAX_WORK && pieces_connect(&t->c);
+}
+
+/* Neighbouring work-items differ along `fastest`. */
+static void open_points(const struct transpose *t, uint32_t length, uint32_t fastest)
+{
+    struct printer *p = t->p;
+    print_line(p, "#pragma unroll");
+    print_line(p, "for (int gl_turn = 0; gl_turn < %" PRIu32 "; gl_turn++) {",
+               length * length / GROUP_ITEMS);
+    print_line(p,
+               "const int gl_at%" PRIu32 " = gl_lane %% %" PRIu32 ", gl_at%d = gl_lane / %" PRIu32
+               " + gl_turn * %" PRIu32 ";",
+               fastest, length, !fastest, length, GROUP_ITEMS / length);
+}
+
+static struct gpuloop_kernel print_shape(struct printer *p, const struct shape *shape)
+{
+    struct exprs *e = p->nest->ranges.exprs;
+    struct transpose t;
+    plan(p, &t);
+    uint32_t length = shape->points[0];
+    ir_nodes order = frame_order(p, t.sides[1], t.sides[0]);
+    gpuloop_ref tiles[2];
+    pieces_begin(&t.c);
+    for (uint32_t side = 0; side < 2; side++) {
+        tiles[side] = expr_divide_up(e, frame_extent(p->nest, t.sides[side]), length);
+        p->positions[t.sides[side]->depth] =
+            FORMAT("((gl_int)get_group_id(%" PRIu32 ") * %" PRIu32 " + gl_at%" PRIu32 ")", side,
+                   length, side);
+    }
+    if (order.count > 2)
+        frame_decode(p, "(gl_int)get_group_id(2)", order.items, order.count - 2);
+
+    open_points(&t, length, 1);
+    pieces_print_counters(&t.c, "long");
+    LIST_EACH (struct ir_node *, each, t.staged) {
+        const struct ir_node *load = *each;
+        const char *name = print_fresh_name(p, FORMAT("%s_tile", print_name(p, load)));
+        text_add(&p->prologue, "    __local %s %s[%" PRIu32 "][%" PRIu32 "];\n",
+                 print_type(pieces_stored_type(load)), name, length, length + 1);
+        t.c.places[load->id] = FORMAT("%s[gl_at0][gl_at1]", name);
+        print_line(p, "%s = %s;", t.c.places[load->id],
+                   print_load_in_window(p, p->nest->accesses->of[load->id]));
+    }
+    print_line(p, "}");
+    print_line(p, "barrier(CLK_LOCAL_MEM_FENCE);");
+    open_points(&t, length, 0);
+    print_line(p, "if (%s) {", pieces_print_point(&t.c, piece_run(0)));
+    pieces_print_work(&t.c, piece_run(0));
+    print_line(p, "}");
+    print_line(p, "}");
+    pieces_end(&t.c);
+
+    struct gpuloop_kernel record = frame_in_groups(e, tiles[0], GROUP_ITEMS);
+    record.dims = 3;
+    record.extent[1] = tiles[1];
+    record.extent[2] = frame_items(p->nest, order.items, order.count - 2);
+    return record;
+}
+
+void transpose_offer(struct printer *p, shapes *offers)
+{
+    struct exprs *e = p->nest->ranges.exprs;
+    struct transpose t;
+    uint32_t point_bytes = 0;
+    if (!plan(p, &t))
+        return;
+    LIST_EACH (struct ir_node *, load, t.staged)
+        point_bytes += ir_type_bytes((*load)->type);
+    gpuloop_ref shorter = expr_binary(e, GPULOOP_EXPR_MIN, frame_extent(p->nest, t.sides[0]),
+                                      frame_extent(p->nest, t.sides[1]));
+    for (uint32_t length = 64; length >= 32; length /= 2) {
+        struct shape shape = {.name = FORMAT("transpose-%" PRIu32, length),
+                              .print = print_shape,
+                              .merit =
+                                  frame_if_at_least(e, shorter, length, expr_const(e, 250 + length),
+                                                    expr_const(e, 0)),
+                              .flags = GPULOOP_SCHEDULE_GPU,
+                              .local_bytes = length * (length + 1) * point_bytes,
+                              .points = {length, length}};
+        if (shape.local_bytes <= MAX_LOCAL_BYTES)
+            LIST_PUSH(p->arena, *offers, shape);
+    }
+}
