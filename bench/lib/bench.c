@@ -130,3 +130,13 @@ void bench_print_summary(const char *name, const double *values, size_t count)
         printf(" %.17g", values[count * k / (SUMMARY_SAMPLES + 4)]);
     printf("\n");
 }
+
+void bench_print_float_summary(const char *name, const float *values, size_t count)
+{
+    double *wide = bench_allocate(count, sizeof *wide);
+    for (size_t i = 0; i < count; i++)
+        wide[i] = values[i];
+    printf("single-precision ");
+    bench_print_summary(name, wide, count);
+    free(wide);
+}

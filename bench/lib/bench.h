@@ -39,5 +39,6 @@ void bench_print_checksum(const char *name, const void *data, size_t size_bytes)
 
 /* Prints the root mean square and a few of the values, for comparison within a tolerance. */
 void bench_print_summary(const char *name, const double *values, size_t count);
+void bench_print_float_summary(const char *name, const float *values, size_t count);
 
 #endif
