@@ -84,7 +84,7 @@ bool schedule_can_run(const struct job *job, uint32_t schedule, const struct dev
          (steady & changed_constants(job))))
         return false;
     return groups_fit(job, schedule, device) &&
-           (device->takes_ptx_90 || !(record->flags & GPULOOP_SCHEDULE_PTX_90));
+           (device->nvidia_major >= 9 || !(record->flags & GPULOOP_SCHEDULE_PTX_90));
 }
 
 int64_t schedule_merit(const struct job *job, uint32_t schedule)

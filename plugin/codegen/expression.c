@@ -124,6 +124,8 @@ const char *print_element(struct printer *p, const struct ir_node *node, const c
 {
     const struct access *access = p->nest->accesses->of[node->id];
     enum ir_scalar type = ir_access_type(node);
+    if (p->gathered && p->gathered[node->id])
+        return p->gathered[node->id];
     if (access) {
         const char *pointer = print_pointer(p, access->array, type);
         return FORMAT("%s[%s]", pointer,

@@ -22,7 +22,8 @@ struct shape {
     uint32_t items[2], points[2];
     uint32_t steps;   /* of the in-kernel loop between two barriers */
     uint32_t buffers; /* 2 if one is filled while the other is used */
-    bool unrolls;     /* the in-kernel loops */
+    bool uses_vectors;
+    bool unrolls; /* the in-kernel loops */
 };
 
 typedef LIST(struct shape) shapes;
@@ -32,10 +33,6 @@ void map_offer(struct printer *p, shapes *offers);
 void tile_offer(struct printer *p, shapes *offers);
 void relay_offer(struct printer *p, shapes *offers);
 void transpose_offer(struct printer *p, shapes *offers);
-
-/* map.c: the plain frame of a KERNEL_MAP, and of one work-item that ends with the final values. */
-struct gpuloop_kernel map_print(struct printer *p);
-void map_print_delivering(struct printer *p, const char *is_last);
 
 /* frame.c */
 struct gpuloop_kernel frame_in_groups(struct exprs *e, gpuloop_ref groups, uint32_t size);

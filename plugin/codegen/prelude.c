@@ -91,13 +91,11 @@ void print_prelude(struct text *out, const struct nest *nest, uint32_t helpers)
     if (nest->schedule.kernels.items[0].form == KERNEL_SEARCH)
         text_add(out, "\nlong gl_found(__global struct gl_status *status)\n{\n    return "
                       "GL_PEEK_LONG((volatile __global long *)status->results);\n}\n");
-    if (helpers & HELPER_POSITION)
-        text_add(out,
-                 "\n/* Starting where the last launch ended finds its data in the cache. */\n"
-                 "gl_int gl_position(uint dim, long backwards)\n{\n"
-                 "    const gl_int group = get_group_id(dim), last = get_num_groups(dim) - 1;\n"
-                 "    return (backwards ? last - group : group) * (gl_int)get_local_size(dim) + "
-                 "(gl_int)get_local_id(dim);\n}\n");
+    if (helpers & HELPER_GROUP)
+        text_add(out, "\n/* Starting where the last launch ended finds its data in the cache. */\n"
+                      "gl_int gl_group(uint dim, long backwards)\n{\n"
+                      "    return backwards ? get_num_groups(dim) - 1 - get_group_id(dim) : "
+                      "get_group_id(dim);\n}\n");
     if (helpers & HELPER_MISS)
         print_miss(out);
     if (helpers & HELPER_CLAIM)

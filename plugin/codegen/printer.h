@@ -36,7 +36,7 @@ enum helper {
     HELPER_POLL = 4,
     HELPER_LONG_ATOMICS = 8,
     HELPER_PUNNING = 16,
-    HELPER_POSITION = 32
+    HELPER_GROUP = 32
 };
 
 struct printer {
@@ -54,6 +54,7 @@ struct printer {
     const struct ir_node *known_inside; /* a grid loop whose position needs no test */
     uint32_t copies;                    /* of the loops so far, each with a label of its own */
     bool *is_pinned;                    /* by node, or null: it must have a variable */
+    const char **gathered;              /* by node, or null: what a load reads instead */
     bool survives_garbage;
     bool is_never_clipped; /* it is for the plain variant only */
     bool shares_stores;    /* work-items read each other's, after a barrier */

@@ -14,14 +14,17 @@
 
 enum {
     OWNERS = 32, /* a warp of their own, so that they fold one round while helpers make the next */
-    MAX_LOCAL_BYTES = 40 << 10,
-    MAX_STEPS_EACH = 8,
+    MAX_LOCAL_BYTES = 47 << 10,
+    HELPERS = 256,
+    MAX_STEPS_EACH = 20,
+    HEAVY_WORK = 20,
+    OWNER_UNROLLING = 8,
     MAX_UNROLLED_WORK = 40,
     MIN_STEPS = 48,
     /* With fewer points than this, the plain frame leaves most of an H100 waiting. */
     FEW_POINTS = 40000,
     SOME_POINTS = 200000,
-    WANTED_GROUPS = 256
+    WANTED_GROUPS = 96
 };
 
 struct relay {
@@ -215,40 +218,53 @@ static void print_run(struct relay *r, uint32_t index)
     print_line(p, "}");
 }
 
-/* A full round has no test between its steps, so that their loads overlap. */
+static void print_step(struct relay *r, uint32_t index, uint32_t piece, const char *step)
+{
+    print_line(r->p, "const gl_int %s = %s;", print_name(r->p, r->c.spine.items[index]->counter),
+               step);
+    pieces_print_point(&r->c, piece);
+    pieces_print_work(&r->c, piece);
+    print_line(r->p, "}");
+}
+
+static bool stores_in(const struct pieces *c, uint32_t piece)
+{
+    IR_EACH_DEEP (node, c->p->kernel->loop)
+        if (ir_is_write(node) && c->piece_of[node->id] == piece)
+            return true;
+    return false;
+}
+
+/* Steps with no test between them overlap their loads. In the last round, helpers that only read
+ * get that by repeating the last step. */
 static void print_half(struct relay *r, uint32_t index, bool is_early)
 {
     struct printer *p = r->p;
     uint32_t piece = is_early ? piece_early(index) : piece_late(index), steps = r->shape->steps;
-    uint32_t stride = is_early ? r->lanes : 1;
+    uint32_t stride = is_early ? r->lanes : 1, turns = steps / stride;
+    const char *first = is_early ? "gl_share" : "0";
     bool is_short = work_in(&r->c, piece) <= MAX_UNROLLED_WORK;
+    uint32_t unrolled_cases = !is_short ? 0 : is_early && !stores_in(&r->c, piece) ? 2 : 1;
     print_line(p,
                "const int gl_start = gl_from - %" PRIu32 ", gl_side = gl_start / %" PRIu32 " & 1;",
                is_early ? 0 : steps, steps);
-    for (uint32_t is_full = is_short + 1; is_full-- > 0;) {
-        if (is_short)
-            print_line(p, is_full ? "if (gl_count - gl_start >= %" PRIu32 ") {" : "} else {",
-                       steps);
-        print_line(p, "#pragma unroll %d", is_full ? MAX_STEPS_EACH : 1);
-        if (is_full)
-            print_line(p, "for (int gl_turn = 0; gl_turn < %" PRIu32 "; gl_turn++) {",
-                       steps / stride);
-        else
-            print_line(p,
-                       "for (int gl_step = %s; gl_step < min(gl_count - gl_start, %" PRIu32
-                       "); gl_step += %" PRIu32 ") {",
-                       is_early ? "gl_share" : "0", steps, stride);
-        if (is_full)
-            print_line(p, "const int gl_step = %sgl_turn * %" PRIu32 ";",
-                       is_early ? "gl_share + " : "", stride);
-        print_line(p, "const gl_int %s = gl_start + gl_step;",
-                   print_name(p, r->c.spine.items[index]->counter));
-        pieces_print_point(&r->c, piece);
-        pieces_print_work(&r->c, piece);
-        print_line(p, "}");
+    for (uint32_t is_last = 0; is_last < unrolled_cases; is_last++) {
+        print_line(p, "%sif (gl_count - gl_start >= %" PRIu32 ") {", is_last ? "} else " : "",
+                   is_last ? 2 * stride : steps);
+        print_line(p, "#pragma unroll %" PRIu32, is_early ? turns : OWNER_UNROLLING);
+        print_line(p, "for (int gl_turn = 0; gl_turn < %" PRIu32 "; gl_turn++) {", turns);
+        print_line(p, "const int gl_step = %s + gl_turn * %" PRIu32 ";", first, stride);
+        print_step(r, index, piece,
+                   is_last ? "min(gl_start + gl_step, gl_count - 1)" : "gl_start + gl_step");
     }
-    if (is_short)
-        print_line(p, "}");
+    print_line(p, is_short ? "} else {" : "{");
+    print_line(p, "#pragma unroll %d", is_short && !is_early ? OWNER_UNROLLING : 1);
+    print_line(p,
+               "for (int gl_step = %s; gl_step < min(gl_count - gl_start, %" PRIu32
+               "); gl_step += %" PRIu32 ") {",
+               first, steps, stride);
+    print_step(r, index, piece, "gl_start + gl_step");
+    print_line(p, "}");
 }
 
 static void print_rounds(struct relay *r, uint32_t index)
@@ -320,12 +336,25 @@ static gpuloop_ref merit_of(const struct pieces *c, bool has_rivals)
                              expr_with_const(e, GPULOOP_EXPR_DIV, merit, 4));
 }
 
+/* A round is as long as local memory allows. That also keeps NVIDIA's compiler from saving
+ * registers, for more groups than would fit, by making each load wait for the one before. */
+static struct shape shape_for(const struct pieces *c, uint32_t rows, uint32_t lanes)
+{
+    const struct printer *p = c->p;
+    struct shape shape = {.name = FORMAT("relay-%" PRIu32 "x%" PRIu32, rows, lanes),
+                          .print = print_shape,
+                          .flags = GPULOOP_SCHEDULE_GPU,
+                          .items = {lanes, rows},
+                          .steps = lanes * MAX_STEPS_EACH};
+    while (shape.steps > lanes && local_bytes(c, &shape) > MAX_LOCAL_BYTES)
+        shape.steps -= lanes;
+    shape.local_bytes = local_bytes(c, &shape);
+    return shape;
+}
+
 void relay_offer(struct printer *p, shapes *offers)
 {
-    static const struct {
-        uint32_t rows, lanes, steps_each;
-    } table[] = {{32, 8, 8}, {16, 16, 8}, {8, 32, 8}, {32, 4, 8},
-                 {16, 8, 8}, {4, 32, 8},  {32, 8, 4}, {32, 16, 4}};
+    static const uint32_t rows[] = {16, 32, 8, 4};
     struct exprs *e = p->nest->ranges.exprs;
     struct pieces c;
     uint32_t early_work = 0, late_work = 0;
@@ -339,25 +368,19 @@ void relay_offer(struct printer *p, shapes *offers)
     }
     if (early_work < late_work || !early_work)
         return;
-    size_t count = offers->count ? 1 : sizeof table / sizeof *table;
-    gpuloop_ref merit = merit_of(&c, offers->count),
+    bool has_rivals = offers->count;
+    gpuloop_ref merit = merit_of(&c, has_rivals),
                 points = frame_items(p->nest, p->kernel->grid.items, p->kernel->grid.count);
-    for (size_t k = 0; k < count; k++) {
-        uint32_t rows = table[k].rows, lanes = table[k].lanes;
-        /* The more rows, the fuller the owners' warp, as long as every unit gets some groups. */
-        gpuloop_ref bonus =
-            frame_if_at_least(e, points, (int64_t)rows * WANTED_GROUPS, expr_const(e, rows / 2),
-                              expr_const(e, -(int64_t)rows / 2));
-        struct shape shape = {.print = print_shape,
-                              .merit = expr_binary(e, GPULOOP_EXPR_ADD, merit, bonus),
-                              .flags = GPULOOP_SCHEDULE_GPU,
-                              .items = {lanes, rows},
-                              .steps = lanes * table[k].steps_each};
-        while (shape.steps > lanes && local_bytes(&c, &shape) > MAX_LOCAL_BYTES)
-            shape.steps /= 2;
-        shape.local_bytes = local_bytes(&c, &shape);
-        shape.name =
-            FORMAT("relay-%" PRIu32 "x%" PRIu32 "-steps-%" PRIu32, rows, lanes, shape.steps);
+    for (size_t k = 0; k < (has_rivals ? 1 : sizeof rows / sizeof *rows); k++) {
+        uint32_t lanes = HELPERS / rows[k] < OWNERS ? HELPERS / rows[k] : OWNERS;
+        struct shape shape = shape_for(&c, rows[k], lanes);
+        /* Sixteen rows stream best, and heavy terms want a full warp of owners, as long as every
+         * compute unit gets a group. */
+        int64_t bonus = rows[k] == OWNERS && early_work < HEAVY_WORK ? 10 : rows[k];
+        shape.merit =
+            expr_binary(e, GPULOOP_EXPR_ADD, merit,
+                        frame_if_at_least(e, points, (int64_t)rows[k] * WANTED_GROUPS,
+                                          expr_const(e, bonus), expr_const(e, -(int64_t)rows[k])));
         if (shape.local_bytes <= MAX_LOCAL_BYTES)
             LIST_PUSH(p->arena, *offers, shape);
     }

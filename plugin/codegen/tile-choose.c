@@ -181,24 +181,18 @@ enum {
 
 static const struct offer {
     uint32_t flags, items[2], points[2], steps, buffers;
-    uint32_t least_point_bytes, most_point_bytes;
-    bool needs_light_steps;
-    int64_t best_merit;
+    uint32_t most_point_bytes;
+    enum { FOR_ANY, FOR_LIGHT_STEPS, FOR_THE_REST } purpose;
+    int64_t best_merit; /* from products of order 4096 on an H200 */
 } table[] = {
-    {MATRIX, {16, 16}, {8, 8}, 16, 1, 8, 8, true, 900},
-    {MATRIX, {16, 16}, {8, 8}, 8, 2, 8, 8, true, 900},
-    {MATRIX, {8, 32}, {8, 4}, 16, 1, 8, 8, true, 850},
-    {MATRIX, {8, 16}, {8, 4}, 16, 2, 8, 8, true, 800},
-    {GPU, {16, 16}, {8, 8}, 16, 2, 0, 4, true, 500},
-    {GPU, {16, 16}, {8, 8}, 8, 2, 0, 8, true, 500},
-    {GPU, {16, 8}, {8, 8}, 8, 2, 0, 8, true, 490},
-    {GPU, {16, 8}, {8, 16}, 8, 2, 0, 4, true, 490},
-    {GPU, {8, 8}, {8, 8}, 8, 2, 0, 4, true, 490},
-    {GPU, {16, 16}, {4, 8}, 8, 2, 0, 8, true, 450},
-    {GPU, {16, 8}, {4, 8}, 8, 2, 0, 8, true, 450},
-    {GPU, {16, 16}, {4, 4}, 16, 2, 0, 16, false, 400},
-    {GPU, {16, 16}, {2, 2}, 16, 2, 0, 64, false, 220},
-    {CPU, {4, 16}, {16, 4}, 32, 1, 0, 8, true, 300},
+    {MATRIX, {8, 16}, {8, 4}, 16, 2, 8, FOR_LIGHT_STEPS, 900},
+    {MATRIX, {16, 16}, {8, 8}, 8, 2, 8, FOR_LIGHT_STEPS, 880},
+    {GPU, {16, 16}, {8, 8}, 8, 2, 4, FOR_LIGHT_STEPS, 520},
+    {GPU, {16, 8}, {8, 8}, 8, 2, 8, FOR_LIGHT_STEPS, 500},
+    {GPU, {16, 8}, {4, 8}, 8, 2, 8, FOR_LIGHT_STEPS, 460},
+    {GPU, {16, 16}, {4, 4}, 16, 2, 16, FOR_THE_REST, 400},
+    {GPU, {16, 16}, {2, 2}, 16, 2, 64, FOR_ANY, 250},
+    {CPU, {4, 16}, {16, 4}, 32, 1, 8, FOR_LIGHT_STEPS, 300},
 };
 
 static const char *name_of(const struct printer *p, const struct shape *shape)
@@ -214,9 +208,9 @@ void tile_offer(struct printer *p, shapes *offers)
     if (!tile_plan(p, &t) || step_work(&t) >= MAX_WORK)
         return;
     for (const struct offer *offer = table; offer < table + sizeof table / sizeof *table; offer++) {
-        if (point_bytes(&t) < offer->least_point_bytes ||
-            point_bytes(&t) > offer->most_point_bytes ||
-            (offer->needs_light_steps && step_work(&t) > LIGHT_WORK) ||
+        if (point_bytes(&t) > offer->most_point_bytes ||
+            (offer->purpose == FOR_LIGHT_STEPS && step_work(&t) > LIGHT_WORK) ||
+            (offer->purpose == FOR_THE_REST && offers->count) ||
             (offer->flags == MATRIX && !tile_suits_matrix_units(&t)))
             continue;
         struct shape shape = {.print = tile_print,

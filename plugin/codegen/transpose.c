@@ -1,4 +1,4 @@
-/* Maps that read along one grid loop and write along another. A group copies a square of each such
+/* Maps that read along one grid loop and write along another. A group copies a tile of each such
  * load to local memory in the order that suits the load, and then takes its points in the order
  * that suits the stores. */
 #include "plugin/codegen/piece.h"
@@ -12,6 +12,7 @@ struct transpose {
     struct printer *p;
     const struct ir_node *sides[2]; /* what the stores and the loads move along */
     ir_nodes staged;
+    const uint32_t *lengths;
 };
 
 static ir_nodes crossing_loads(const struct transpose *t, const struct ir_node *along)
@@ -48,16 +49,55 @@ static bool plan(struct printer *p, struct transpose *t)
 }
 
 /* Neighbouring work-items differ along `fastest`. */
-static void open_points(const struct transpose *t, uint32_t length, uint32_t fastest)
+static void open_points(const struct transpose *t, uint32_t fastest)
 {
     struct printer *p = t->p;
+    uint32_t length = t->lengths[fastest];
     print_line(p, "#pragma unroll");
     print_line(p, "for (int gl_turn = 0; gl_turn < %" PRIu32 "; gl_turn++) {",
-               length * length / GROUP_ITEMS);
+               t->lengths[0] * t->lengths[1] / GROUP_ITEMS);
     print_line(p,
                "const int gl_at%" PRIu32 " = gl_lane %% %" PRIu32 ", gl_at%d = gl_lane / %" PRIu32
                " + gl_turn * %" PRIu32 ";",
                fastest, length, !fastest, length, GROUP_ITEMS / length);
+}
+
+/* Whether every point of the group's tile exists. */
+static const char *print_is_whole(const struct transpose *t)
+{
+    struct printer *p = t->p;
+    struct text out = text_new(p->arena);
+    LIST_EACH (struct ir_node *, loop, p->kernel->grid) {
+        if ((*loop)->pred || ir_loop_count(*loop)->parent->parent)
+            return "false";
+        text_add(&out, "%s > 0 && ", print_operand(p, ir_loop_count(*loop)));
+    }
+    for (uint32_t side = 0; side < 2; side++)
+        text_add(&out, "%s((gl_int)get_group_id(%" PRIu32 ") + 1) * %" PRIu32 " <= %s",
+                 side ? " && " : "", side, t->lengths[side], frame_print_extent(p, t->sides[side]));
+    return out.chars;
+}
+
+static void print_copy(const struct transpose *t, bool is_whole)
+{
+    struct printer *p = t->p;
+    open_points(t, 1);
+    pieces_print_counters(&t->c, is_whole ? "gl_int" : "long");
+    LIST_EACH (struct ir_node *, load, t->staged)
+        print_line(p, "%s = %s;", t->c.places[(*load)->id],
+                   is_whole ? print_element(p, *load, NULL)
+                            : print_load_in_window(p, p->nest->accesses->of[(*load)->id]));
+    print_line(p, "}");
+}
+
+static void print_points(const struct transpose *t, bool is_whole)
+{
+    open_points(t, 0);
+    const char *exists = pieces_print_point(&t->c, piece_run(0));
+    print_line(t->p, "if (%s) {", is_whole ? "true" : exists);
+    pieces_print_work(&t->c, piece_run(0));
+    print_line(t->p, "}");
+    print_line(t->p, "}");
 }
 
 static struct gpuloop_kernel print_shape(struct printer *p, const struct shape *shape)
@@ -65,11 +105,12 @@ static struct gpuloop_kernel print_shape(struct printer *p, const struct shape *
     struct exprs *e = p->nest->ranges.exprs;
     struct transpose t;
     plan(p, &t);
-    uint32_t length = shape->points[0];
+    t.lengths = shape->points;
     ir_nodes order = frame_order(p, t.sides[1], t.sides[0]);
     gpuloop_ref tiles[2];
     pieces_begin(&t.c);
     for (uint32_t side = 0; side < 2; side++) {
+        uint32_t length = t.lengths[side];
         tiles[side] = expr_divide_up(e, frame_extent(p->nest, t.sides[side]), length);
         p->positions[t.sides[side]->depth] =
             FORMAT("((gl_int)get_group_id(%" PRIu32 ") * %" PRIu32 " + gl_at%" PRIu32 ")", side,
@@ -78,24 +119,25 @@ static struct gpuloop_kernel print_shape(struct printer *p, const struct shape *
     if (order.count > 2)
         frame_decode(p, "(gl_int)get_group_id(2)", order.items, order.count - 2);
 
-    open_points(&t, length, 1);
-    pieces_print_counters(&t.c, "long");
+    bool is_certain = true;
     LIST_EACH (struct ir_node *, each, t.staged) {
         const struct ir_node *load = *each;
         const char *name = print_fresh_name(p, FORMAT("%s_tile", print_name(p, load)));
         text_add(&p->prologue, "    __local %s %s[%" PRIu32 "][%" PRIu32 "];\n",
-                 print_type(pieces_stored_type(load)), name, length, length + 1);
+                 print_type(pieces_stored_type(load)), name, t.lengths[0], t.lengths[1] + 1);
         t.c.places[load->id] = FORMAT("%s[gl_at0][gl_at1]", name);
-        print_line(p, "%s = %s;", t.c.places[load->id],
-                   print_load_in_window(p, p->nest->accesses->of[load->id]));
+        is_certain &= !load->pred && p->nest->bounds_checks[load->id] == CHECK_NEVER;
     }
-    print_line(p, "}");
-    print_line(p, "barrier(CLK_LOCAL_MEM_FENCE);");
-    open_points(&t, length, 0);
-    print_line(p, "if (%s) {", pieces_print_point(&t.c, piece_run(0)));
-    pieces_print_work(&t.c, piece_run(0));
-    print_line(p, "}");
-    print_line(p, "}");
+    print_line(p, "const bool gl_is_whole = %s;", is_certain ? print_is_whole(&t) : "false");
+    for (uint32_t is_copied = 0; is_copied < 2; is_copied++) {
+        print_line(p, "if (gl_is_whole) {");
+        (is_copied ? print_points : print_copy)(&t, true);
+        print_line(p, "} else {");
+        (is_copied ? print_points : print_copy)(&t, false);
+        print_line(p, "}");
+        if (!is_copied)
+            print_line(p, "barrier(CLK_LOCAL_MEM_FENCE);");
+    }
     pieces_end(&t.c);
 
     struct gpuloop_kernel record = frame_in_groups(e, tiles[0], GROUP_ITEMS);
@@ -114,17 +156,19 @@ void transpose_offer(struct printer *p, shapes *offers)
         return;
     LIST_EACH (struct ir_node *, load, t.staged)
         point_bytes += ir_type_bytes((*load)->type);
-    gpuloop_ref shorter = expr_binary(e, GPULOOP_EXPR_MIN, frame_extent(p->nest, t.sides[0]),
-                                      frame_extent(p->nest, t.sides[1]));
-    for (uint32_t length = 64; length >= 32; length /= 2) {
-        struct shape shape = {.name = FORMAT("transpose-%" PRIu32, length),
+    static const uint32_t table[][2] = {{64, 128}, {128, 64}, {64, 64}, {32, 32}};
+    for (uint32_t k = 0; k < sizeof table / sizeof *table; k++) {
+        const uint32_t *lengths = table[k];
+        struct shape shape = {.name =
+                                  FORMAT("transpose-%" PRIu32 "x%" PRIu32, lengths[0], lengths[1]),
                               .print = print_shape,
-                              .merit =
-                                  frame_if_at_least(e, shorter, length, expr_const(e, 250 + length),
-                                                    expr_const(e, 0)),
+                              .merit = expr_const(e, 150 - k),
                               .flags = GPULOOP_SCHEDULE_GPU,
-                              .local_bytes = length * (length + 1) * point_bytes,
-                              .points = {length, length}};
+                              .local_bytes = lengths[0] * (lengths[1] + 1) * point_bytes,
+                              .points = {lengths[0], lengths[1]}};
+        for (uint32_t side = 0; side < 2; side++)
+            shape.merit = frame_if_at_least(e, frame_extent(p->nest, t.sides[side]), lengths[side],
+                                            shape.merit, expr_const(e, 0));
         if (shape.local_bytes <= MAX_LOCAL_BYTES)
             LIST_PUSH(p->arena, *offers, shape);
     }

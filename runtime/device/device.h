@@ -71,7 +71,7 @@ struct device_info {
     bool exact_float_divide; /* -cl-fp32-correctly-rounded-divide-sqrt is allowed */
     bool float_denormals;
     bool shares_host_memory;
-    bool takes_ptx_90; /* kernels may hold inline PTX for compute capability 9.0 */
+    uint32_t nvidia_major; /* its compute capability; 0 for other vendors' devices */
 };
 
 /* Every usable device of every platform: GPUs first, CPUs last. Filled once the device has left

@@ -4,8 +4,8 @@
 
 enum { MOST = 140, CELLS = 3 * MOST * MOST };
 
-static float in[CELLS], out[CELLS], weights[25];
-static unsigned char bytes[CELLS];
+static _Alignas(16) float in[CELLS], out[CELLS], weights[25];
+static _Alignas(16) unsigned char bytes[CELLS];
 
 OPAQUE static void transpose(int rows, int columns)
 {
@@ -32,11 +32,31 @@ OPAQUE static void smooth(int rows, int columns)
 
 OPAQUE static void filter(int rows, int columns, int width)
 {
-    for (int i = 0; i < rows; i++) // { dg-schedule specialised } { dg-offload }
+    for (int i = 0; i < rows; i++) // { dg-schedule window } { dg-offload }
         for (int j = 0; j < columns; j++)
             for (int u = 0; u < width; u++)
                 for (int v = 0; v < width; v++)
                     out[i * columns + j] += in[(i + u) * MOST + j + v] * weights[u * width + v];
+}
+
+OPAQUE static void widen(int n, const unsigned char *from, float *to)
+{
+    for (int i = 0; i < n; i++) // { dg-schedule ^vectors } { dg-offload }
+        to[i] = to[i] * in[i + 1] + (float)from[i];
+}
+
+OPAQUE static unsigned last_largest(int n, const float *values)
+{
+    unsigned where = 0, sum = 0;
+    float top = -1;
+    for (int i = 0; i < n; i++) { // { dg-offload }
+        sum += bytes[i];
+        if (values[i] >= top) {
+            top = values[i];
+            where = (unsigned)i;
+        }
+    }
+    return sum ^ where;
 }
 
 int main(void)
@@ -50,7 +70,9 @@ int main(void)
         transpose(sizes[s][0], sizes[s][1]);
         smooth(sizes[s][0], sizes[s][1]);
         filter(sizes[s][0], sizes[s][1], sizes[s][2]);
+        widen(37 * sizes[s][0], bytes + (s == 1), out + (s == 2));
         print_checksum("out", out, sizeof out);
+        printf("%u\n", last_largest(37 * sizes[s][0], out + (s == 1)));
     }
     return 0;
 }
