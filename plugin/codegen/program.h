@@ -20,4 +20,9 @@ void program_finish_kernel(struct program *program, struct printer *p, const cha
 /* kernel.c: adds the one or two kernels of the plain frame. */
 void kernel_emit_plain(struct program *program, const struct kernel *kernel);
 
+/* stride.c: opens a loop over this work-item's share of `items` points, each as gl_item. The second
+ * may open two, and returns how many. */
+void print_stride(struct printer *p, gpuloop_ref items);
+uint32_t print_overlapping_stride(struct printer *p, gpuloop_ref items);
+
 #endif
