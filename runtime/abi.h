@@ -266,6 +266,8 @@ enum gpuloop_nest_flag {
     GPULOOP_NEST_DOUBLE = 128,
     /* Kernels may set `fault` (a clipped window adds that to any nest). */
     GPULOOP_NEST_FAULTS = 256,
+    /* It stands for several other nests. After GPULOOP_DECLINED the driver launches those. */
+    GPULOOP_NEST_FUSED = 512,
     /* These two let a FLOAT nest run on a device whose single precision is not the host's. */
     GPULOOP_NEST_NO_SINGLE = 4096,        /* it has no `float` values, */
     GPULOOP_NEST_NO_SINGLE_DIVIDE = 8192, /* or at least neither divides them nor takes roots */
@@ -439,7 +441,7 @@ struct gpuloop_helpers {
 };
 
 enum gpuloop_outcome {
-    GPULOOP_DECLINED,   /* SOLE regions only: nothing has changed, so run the original */
+    GPULOOP_DECLINED,   /* SOLE or FUSED only: nothing has changed, so run the original */
     GPULOOP_RAN_DEVICE, /* the result slots are set */
     GPULOOP_RAN_TWIN,   /* the twin's output slots are set */
     GPULOOP_RAN_BOTH    /* both are: `compare` each scalar, and keep the twin's */

@@ -243,7 +243,7 @@ static int32_t launch(struct gpuloop_run *room, uint32_t index, uint64_t *slots,
     enum gpuloop_outcome outcome = launch_job(job);
     job->cell_count = 0;
     job->cell_unreadable = job->writes_cells = false;
-    if (outcome == GPULOOP_DECLINED && !run_is_sole(run))
+    if (outcome == GPULOOP_DECLINED && !run_is_sole(run) && !(nest->flags & GPULOOP_NEST_FUSED))
         return run_opaque(room, slots, twin);
     return (int32_t)outcome;
 }

@@ -28,6 +28,9 @@ enum { LONG_WORK = 100000000 };
 /* A run may come to want the device, and then its small nests need building too. */
 enum { SMALL_PASSES = 255 };
 
+/* While a run is on the host, a fused nest that was declined is not looked at again this often. */
+enum { FUSION_REST = 1023 };
+
 /* An outcome, or this. */
 enum { ASK_AGAIN = -1 };
 
@@ -175,6 +178,8 @@ static int run_device(struct job *job)
         result = run_resident(job);
     if (result == OFFLOAD_NO_ROOM && !streamed)
         result = stream_run(job);
+    if (result == OFFLOAD_NO_ROOM && job_has(job, GPULOOP_NEST_FUSED))
+        return GPULOOP_DECLINED;
     if (result == OFFLOAD_NO_ROOM) {
         run_detail(run, "line %u: the loop's data do not fit the device's memory", job->nest->line);
         return refuse_device(job, "memory");
@@ -443,11 +448,16 @@ static enum gpuloop_outcome stay_beside_mirror(struct job *job, const char *reas
     return stay(job, reason);
 }
 
-static enum gpuloop_outcome consider(struct job *job, bool host_bound, const char *reason)
+static void forget_last_job(struct job *job)
 {
     job->compute_s = 0;
     job->probe_pages = job->predicted = job->reads_bounded = job->unshareable = false;
     job->device_barred = is_barred(job);
+}
+
+static enum gpuloop_outcome consider(struct job *job, bool host_bound, const char *reason)
+{
+    forget_last_job(job);
     expr_evaluate_rest(job->region, job->nest, job->slots, job->values);
     if (host_bound)
         return stay_beside_mirror(job, reason);
@@ -489,8 +499,95 @@ static bool takes_pass(struct job *job, uint64_t work)
     return true;
 }
 
+/* ---- Fused nests, which are only ever a faster way for their parts to run on the device. ---- */
+
+/* Only the parts can learn what the host takes, so they must have chosen the device first. */
+static bool has_chosen_device(const struct run *run)
+{
+    bool has_chosen = run->policy.device_launches > 0;
+    for (uint32_t k = 0; k < run->site->nest_count; k++)
+        has_chosen |= run->site->nests[k].kept;
+    return has_chosen;
+}
+
+/* A failure is no setback, and the log need not hear of it. */
+static bool passes_guard(struct job *job)
+{
+    char first_of_detail = job->run->detail[0];
+    expr_evaluate_rest(job->region, job->nest, job->slots, job->values);
+    bool passes = !guard_check(job) && !guard_kernels(job) && !guard_device(job, unit_main()->info);
+    if (passes) {
+        window_recall(job, &engine.mirror);
+        passes = !window_plan(job, &engine.mirror.valid);
+    }
+    job->run->detail[0] = first_of_detail;
+    return passes;
+}
+
+static bool can_fuse(struct job *job)
+{
+    struct run *run = job->run;
+    if (run_is_forced(run))
+        await_readiness(job, POLICY_COLD);
+    if (unit_readiness() != POLICY_READY || !engine_acquire(run, run_is_forced(run)))
+        return false;
+    if (!passes_guard(job)) {
+        run->banned_nests |= UINT64_C(1) << job->index % 64;
+        return false;
+    }
+    keep_wake(job, &engine.mirror);
+    return run_is_forced(run) ? offload_await_build(job)
+                              : offload_readiness(job, true) == POLICY_READY;
+}
+
+static int place_fused(struct job *job)
+{
+    struct run *run = job->run;
+    if (!can_fuse(job))
+        return GPULOOP_DECLINED;
+    if (run_is_forced(run))
+        return place_forced(job, POLICY_READY);
+    struct policy_launch launch = describe(job, POLICY_READY);
+    struct policy_decision decision = policy_decide(&run->policy, &launch);
+    if (decision.action != POLICY_DEVICE)
+        return GPULOOP_DECLINED;
+    add_prediction(job, &decision);
+    policy_ran(&run->policy, &decision, 0);
+    return run_device(job);
+}
+
+static enum gpuloop_outcome launch_fused(struct job *job)
+{
+    struct run *run = job->run;
+    if (is_barred(job) || (settings.mode != MODE_AUTO && settings.mode != MODE_DEVICE) ||
+        !(run_is_forced(run) || has_chosen_device(run)))
+        return GPULOOP_DECLINED;
+    if (run->fusion_rest && !run->holds_engine) {
+        run->fusion_rest--;
+        return GPULOOP_DECLINED;
+    }
+    expr_evaluate_quick(job->region, job->nest, job->slots, job->values);
+    job->slice = (struct slice){0, job_trips(job)};
+    if (!job_trips(job))
+        return GPULOOP_DECLINED;
+    uint64_t iterations = expr_amount(job->values[job->nest->iterations]);
+    guest_enter(&run->program);
+    forget_last_job(job);
+    int outcome = place_fused(job);
+    if (outcome == GPULOOP_DECLINED && run->holds_engine && mirror_is_idle(&engine.mirror))
+        engine_release(run);
+    guest_leave(&run->program);
+    if (outcome == GPULOOP_DECLINED)
+        run->fusion_rest = FUSION_REST;
+    else
+        run->totals.iterations = min_u64(run->totals.iterations + iterations, INT64_MAX);
+    return (enum gpuloop_outcome)outcome;
+}
+
 enum gpuloop_outcome launch_job(struct job *job)
 {
+    if (job_has(job, GPULOOP_NEST_FUSED))
+        return launch_fused(job);
     struct run *run = job->run;
     const struct gpuloop_nest *nest = job->nest;
     const char *reason = NULL;

@@ -37,6 +37,7 @@ struct run {
 
     uint64_t banned_nests; /* bit k % 64: nest k has faulted */
     uint32_t faults;
+    uint32_t fusion_rest; /* fused nests to decline unseen */
     bool holds_engine;
     bool host_only;  /* no nest may use the device any more */
     bool has_policy; /* policy_end is due */

@@ -49,6 +49,21 @@ static int64_t first_row(const struct poly *p, int64_t start, int64_t size)
     return start / size - (start % size < 0);
 }
 
+/* In a[i * n + n - 1 - j], the lone n belongs to the column, which would be negative without it. */
+static bool counts_down_from_the_end(const struct poly *column)
+{
+    bool falls = false, starts_below = false;
+    LIST_EACH (struct poly_term, term, column->terms) {
+        bool several;
+        if (term->coefficient > 0 || term->degree > 1 ||
+            (term->degree && !poly_variable(term, &several)))
+            return false;
+        falls |= term->degree;
+        starts_below |= !term->degree;
+    }
+    return falls && starts_below;
+}
+
 /* Takes multiples of `stride` out of `*rest`, and returns how many. */
 static const struct poly *take_multiples(struct polys *polys, const struct poly **rest,
                                          const struct poly *stride)
@@ -67,6 +82,10 @@ static const struct poly *take_multiples(struct polys *polys, const struct poly 
         quotient = poly_add(polys, quotient, 1, poly_from_term(polys, part));
     }
     const struct poly *after = poly_add(polys, before, -1, poly_multiply(polys, quotient, stride));
+    if (after && leading->degree && counts_down_from_the_end(after)) {
+        quotient = poly_add(polys, quotient, -1, poly_constant(polys, 1));
+        after = quotient ? poly_add(polys, after, 1, stride) : NULL;
+    }
     *rest = after ? after : before;
     return after ? quotient : poly_constant(polys, 0);
 }

@@ -3,6 +3,7 @@
 #include "plugin/codegen/control.h"
 #include "plugin/codegen/descriptor.h"
 #include "plugin/codegen/estimate.h"
+#include "plugin/codegen/fuse.h"
 #include "plugin/codegen/symbol.h"
 #include "plugin/ir/predicate.h"
 
@@ -181,6 +182,53 @@ static void emit_launch(struct driver *d, const struct nest *nest, uint32_t inde
     }
 }
 
+static uint32_t index_of(const struct region *region, const struct nest *nest)
+{
+    uint32_t index = 0;
+    while (region->nests.items[index] != nest)
+        index++;
+    return index;
+}
+
+static void emit_whole_or_parts(struct driver *d, const struct nest *whole)
+{
+    struct ir_builder *b = d->rw.to;
+    const ir_nodes *outputs = &whole->original.outputs;
+    struct ir_node **fused = ARENA_NEW(b->function->arena, struct ir_node *, outputs->count);
+    emit_launch(d, whole, index_of(d->region, whole));
+    for (uint32_t k = 0; k < outputs->count; k++)
+        fused[k] = d->rw.map[outputs->items[k]->id];
+    struct ir_node *outer = b->pred, *declined = d->declined;
+    b->pred = ir_both(b, outer, declined);
+    LIST_EACH (struct nest *, part, whole->parts)
+        emit_launch(d, *part, index_of(d->region, *part));
+    b->pred = outer;
+    for (uint32_t k = 0; k < outputs->count; k++) {
+        struct ir_node **value = &d->rw.map[outputs->items[k]->id];
+        *value = ir_select(b, declined, *value, fused[k]);
+    }
+}
+
+/* Fused nests come last in the list. Their parts all run where the last one stands. */
+static bool emit_nest(struct driver *d, const struct ir_node *loop)
+{
+    for (uint32_t i = d->region->nests.count; i-- > 0;) {
+        const struct nest *nest = d->region->nests.items[i];
+        for (uint32_t k = 0; k < nest->parts.count; k++) {
+            if (nest->parts.items[k]->loop != loop)
+                continue;
+            if (k + 1 == nest->parts.count)
+                emit_whole_or_parts(d, nest);
+            return true;
+        }
+        if (nest->loop == loop) {
+            emit_launch(d, nest, i);
+            return true;
+        }
+    }
+    return false;
+}
+
 static void yield_before(struct driver *d, const struct ir_node *call)
 {
     if (call->effect == IR_EFFECT_NONE || call->effect == IR_EFFECT_ERRNO)
@@ -210,11 +258,8 @@ static struct ir_node *call_routine(struct driver *d, const struct ir_node *call
 static bool driver_node(struct ir_rewriter *rw, struct ir_node *node)
 {
     struct driver *d = (struct driver *)rw;
-    for (uint32_t i = 0; node->op == IR_LOOP && i < d->region->nests.count; i++)
-        if (d->region->nests.items[i]->loop == node) {
-            emit_launch(d, d->region->nests.items[i], i);
-            return true;
-        }
+    if (node->op == IR_LOOP && emit_nest(d, node))
+        return true;
     int32_t routine = region_routine_of(d->region, node);
     if (routine >= 0) {
         rw->map[node->id] = call_routine(d, node, routine);
@@ -351,7 +396,8 @@ static struct ir_function *make_driver(const struct region *region, struct ir_sy
 
 static void add_sources(struct region_code *code, const struct nest *nest, struct arena *arena)
 {
-    const char *line = arena_printf(arena, "%" PRIu32, nest->loop->place.line);
+    const char *line = arena_printf(arena, "%" PRIu32 "%s", nest->loop->place.line,
+                                    nest->parts.count ? ".fused" : "");
     LIST_PUSH(arena, code->sources, nest->source);
     LIST_PUSH(arena, code->source_names, line);
     LIST_EACH (struct described_schedule, schedule, nest->schedules) {
@@ -362,10 +408,11 @@ static void add_sources(struct region_code *code, const struct nest *nest, struc
     }
 }
 
-struct region_code region_generate(const struct region *region, const bool *dead,
+struct region_code region_generate(struct region *region, const bool *dead,
                                    struct ir_symbol *connect)
 {
     struct arena *arena = region->host->arena;
+    region_fuse(region, dead);
     struct ir_symbol *site = symbol_of_zeros(arena, "site", sizeof(struct gpuloop_site));
     struct region_code code = {.guard = symbol_of_function(make_guard(region, site))};
     code.driver = symbol_of_function(make_driver(region, site, connect, dead));

@@ -112,7 +112,8 @@ static void print_vector_store(struct jammer *j, const struct ir_node *store)
     open_points(j);
     print_line(p, "%s[gl_point] = %s;", name, print_value(p, store->args[1]));
     close_points(j);
-    print_line(p, "*(__global %s%" PRIu32 " *)%s = vload%" PRIu32 "(0, %s);", type, j->jam.points,
+    print_line(p, "%s*(__global %s%" PRIu32 " *)%s = vload%" PRIu32 "(0, %s);",
+               print_store_condition(p, store), type, j->jam.points,
                address_at(p, store, j->jam.first), j->jam.points, name);
 }
 

@@ -279,6 +279,27 @@ static void describe(struct nest *nest, const struct plan *plan)
                          "iteration to the next or makes a call that only the host can";
 }
 
+void nest_describe_whole(struct nest *whole, const struct plan *plan)
+{
+    struct arena *arena = whole->prepared->arena;
+    describe(whole, plan);
+    whole->record.flags &= ~(uint32_t)(GPULOOP_NEST_SLICEABLE | GPULOOP_NEST_RANGED);
+    whole->record.flags |= GPULOOP_NEST_FUSED;
+    for (uint32_t k = 1; k < whole->parts.count; k++)
+        LIST_EACH (uint32_t, line, whole->parts.items[k]->parallel_lines)
+            LIST_PUSH(arena, whole->parallel_lines, *line);
+}
+
+bool nest_drops(const struct nest *nest, const struct array *array)
+{
+    if (!nest->dead_inputs.count || array->root->op != IR_INPUT)
+        return false;
+    LIST_EACH (struct array *, other, nest->accesses->arrays)
+        if ((*other)->root == array->root && (*other)->is_read)
+            return false;
+    return nest->dead_inputs.items[array->root->imm];
+}
+
 uint32_t nest_first_output(const struct nest *nest)
 {
     return nest->record.first_result + nest->record.results;

@@ -55,6 +55,9 @@ struct nest {
     bool may_stop_early;          /* the original may not reach its last iteration */
     bool may_alias;               /* two of its arrays could be one: see may_equal */
 
+    LIST(struct nest *) parts; /* if it is several nests fused: see fuse.h */
+    LIST(bool) dead_inputs;    /* for such a nest: nothing else ever reads what each points to */
+
     /* The rest is empty for a nest that only has its twin. */
     struct schedule schedule;
     struct accesses *accesses;
@@ -77,6 +80,10 @@ struct nest {
 /* Plans `loop` as a parallel nest; see `obstacle`. */
 struct nest *nest_plan(const struct ir_function *host, struct ir_node *loop,
                        const struct region_options *options);
+/* Completes one that has parts, from their fused plan; see `obstacle`. */
+void nest_describe_whole(struct nest *whole, const struct plan *plan);
+/* Whether its kernels need not store to the array, since they use each value where they make it. */
+bool nest_drops(const struct nest *nest, const struct array *array);
 /* Completes one that has an obstacle as a serial step of its region. */
 void nest_make_serial(struct nest *nest);
 /* The slot of the twin's first output. */

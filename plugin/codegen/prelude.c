@@ -64,6 +64,8 @@ void print_prelude(struct text *out, const struct nest *nest, uint32_t helpers)
         out,
         "#if GL_VARIANT & %d\n#define GL_RESTRICT\n#else\n#define GL_RESTRICT restrict\n#endif\n",
         GPULOOP_VARIANT_ALIASED);
+    if (nest->dead_inputs.count)
+        text_add(out, "#define GL_ALIASED ((GL_VARIANT & %d) != 0)\n", GPULOOP_VARIANT_ALIASED);
     text_add(out, "#define GL_CLIPPED ((GL_VARIANT & %d) != 0)\n", GPULOOP_VARIANT_CLIPPED);
     text_add(
         out,

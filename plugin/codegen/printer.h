@@ -104,6 +104,8 @@ void print_loops(struct printer *p);
 bool print_claims(const struct printer *p, const struct array *array);
 /* Whether a work-item may carry on after a fault, and report it at its end. */
 bool print_survives_garbage(const struct printer *p);
+/* What goes before a store: a temporary is needed only if another array may be the same. */
+const char *print_store_condition(const struct printer *p, const struct ir_node *store);
 /* An affine load that the original may not make: 0 outside its array's window. Counters must be
  * long, since nothing bounds the subscript. */
 const char *print_load_in_window(struct printer *p, const struct access *access);

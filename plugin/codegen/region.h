@@ -71,7 +71,7 @@ struct region_code {
 };
 
 /* `dead[k]` says that nothing afterwards reads what input k points to. */
-struct region_code region_generate(const struct region *region, const bool *dead,
+struct region_code region_generate(struct region *region, const bool *dead,
                                    struct ir_symbol *connect);
 
 /* The function through which an object's drivers find the runtime, at `path` as a last resort. */

@@ -122,6 +122,12 @@ const char *print_load_in_window(struct printer *p, const struct access *access)
                   print_element(p, access->node, NULL));
 }
 
+const char *print_store_condition(const struct printer *p, const struct ir_node *store)
+{
+    const struct access *access = p->nest->accesses->of[store->id];
+    return access && nest_drops(p->nest, access->array) ? "if (GL_ALIASED) " : "";
+}
+
 static void print_assignment(struct printer *p, const struct ir_node *node, const char *value)
 {
     if (p->layouts[node->id].is_declared_early)
@@ -203,7 +209,8 @@ void print_statement(struct printer *p, const struct ir_node *node)
         break;
     case IR_STORE: {
         const char *element = checked_element(p, node);
-        print_line(p, "%s = %s;", element, print_value(p, node->args[1]));
+        print_line(p, "%s%s = %s;", print_store_condition(p, node), element,
+                   print_value(p, node->args[1]));
         break;
     }
     case IR_TERM:
