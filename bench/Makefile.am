@@ -1,7 +1,7 @@
 # `make bundle` builds every variant into one folder that runs anywhere; see README.md. These are
 # users' programs, so they get users' command lines and not the project's CFLAGS.
 
-EXTRA_DIST = README.md lib peers programs run suite targets
+EXTRA_DIST = README.md compile-time lib libraries peers programs publish run suite targets
 
 # The probe is the exception: it measures the runtime's device layer.
 noinst_PROGRAMS = copy-speed
@@ -10,18 +10,21 @@ copy_speed_CFLAGS = -std=c11 $(WARN_CFLAGS)
 copy_speed_LDADD = $(top_builddir)/runtime/device/libdevice.la
 
 BUNDLE = gpuloop-bench
+# GCC fixes the number of threads when it parallelises a loop.
+BENCH_CORES = 16
 BENCH_CC = $(GPULOOP_GCC) -O3 $(BENCH_ARCH) -ffp-contract=off -s -I$(srcdir)/lib
 
 program_names = $(basename $(notdir $(wildcard $(srcdir)/programs/*.c)))
 peer_names = $(basename $(notdir $(wildcard $(srcdir)/peers/*.cl)))
+probe_names = copy-speed dense offload
 bench_plugin = $(top_builddir)/plugin/.libs/gpuloop.so
 
-baselines = $(foreach variant,plain openmp,$(program_names:%=$(BUNDLE)/bin/%.$(variant))) \
+baselines = $(foreach variant,plain autopar openmp,$(program_names:%=$(BUNDLE)/bin/%.$(variant))) \
 	$(peer_names:%=$(BUNDLE)/bin/%.peer)
 
 bundle:
 	$(MAKE) $(AM_MAKEFLAGS) bundle-tree
-	$(MAKE) $(AM_MAKEFLAGS) bundle-baselines $(BUNDLE)/bin/copy-speed.probe \
+	$(MAKE) $(AM_MAKEFLAGS) bundle-baselines $(probe_names:%=$(BUNDLE)/bin/%.probe) \
 	    $(program_names:%=$(BUNDLE)/bin/%.gpuloop)
 	@echo "Copy $(abspath $(BUNDLE)) to the machine to measure, and run ./run in it."
 
@@ -47,6 +50,11 @@ bench.o: $(srcdir)/lib/bench.c $(srcdir)/lib/bench.h
 $(BUNDLE)/bin/%.plain: $(srcdir)/programs/%.c bench.o | $(BUNDLE)/bin
 	$(AM_V_GEN)$(BENCH_CC) $< bench.o -o $@ -lm
 
+# Where GCC parallelises nothing, the build is the plain one, and is not run.
+$(BUNDLE)/bin/%.autopar: $(srcdir)/programs/%.c bench.o | $(BUNDLE)/bin
+	$(AM_V_GEN)$(BENCH_CC) -ftree-parallelize-loops=$(BENCH_CORES) $< bench.o -o $@ -lm
+	@grep -q GOMP_parallel $@ || chmod -x $@
+
 $(BUNDLE)/bin/%.openmp: $(srcdir)/programs/%.c bench.o | $(BUNDLE)/bin
 	$(AM_V_GEN)$(BENCH_CC) -fopenmp $< bench.o -o $@ -lm
 
@@ -61,6 +69,12 @@ $(BUNDLE)/bin/%.peer: $(srcdir)/peers/%.c $(srcdir)/peers/%.cl $(srcdir)/peers/p
 		$(srcdir)/peers/peer.h bench.o | $(BUNDLE)/bin
 	$(AM_V_GEN)$(BENCH_CC) -fopenmp $(filter %.c %.o,$^) -o $@ -lOpenCL -lm
 	@$(INSTALL_DATA) $(filter %.cl,$^) $@.cl
+
+$(BUNDLE)/bin/dense.probe: $(srcdir)/libraries/dense.c $(srcdir)/peers/peer.c bench.o | $(BUNDLE)/bin
+	$(AM_V_GEN)$(BENCH_CC) -fopenmp $^ -o $@ -lOpenCL -ldl -lm
+
+$(BUNDLE)/bin/offload.probe: $(srcdir)/libraries/offload.c bench.o | $(BUNDLE)/bin
+	$(AM_V_GEN)$(BENCH_CC) -fopenmp -fcf-protection=none -fno-stack-protector $^ -o $@ -lm
 
 $(BUNDLE)/bin/%.probe: % | $(BUNDLE)/bin
 	$(AM_V_GEN)$(INSTALL_PROGRAM) -s $< $@

@@ -7,7 +7,14 @@
 #include <string.h>
 #include <time.h>
 
-enum { MIB = 1 << 20, TRIALS = 7, LAUNCHES = 2000, SETS = 3, STREAM_CHUNKS = 16 };
+enum {
+    MIB = 1 << 20,
+    TRIALS = 7,
+    LAUNCHES = 2000,
+    DEVICE_COPIES = 20,
+    SETS = 3,
+    STREAM_CHUNKS = 16
+};
 
 static const char source[] = "kernel void stir(global uint *x, ulong count, ulong rounds) {\n"
                              "    size_t i = get_global_id(0);\n"
@@ -108,6 +115,21 @@ static void measure_copies(struct bench bench)
         printf("%10zu %10.1f %10.1f %10.1f\n", bench.size_bytes >> 10, up, unproven, down);
         require(&bench, memcmp(bench.in, bench.out, bench.size_bytes) == 0, "a copy is wrong");
     }
+}
+
+static void copy_on_device(const struct bench *bench)
+{
+    device_copy(bench->device, (struct device_span){bench->sets[0], 0, bench->size_bytes},
+                bench->whole, 0);
+}
+
+static void measure_device_copy(struct bench bench)
+{
+    bench.sets[0] = device_buffer_new(bench.device, bench.size_bytes);
+    require(&bench, bench.sets[0], "out of memory");
+    printf("copy on the device: %.0f GB/s, read and written\n",
+           2e-9 * (double)bench.size_bytes / median_s(&bench, copy_on_device, DEVICE_COPIES));
+    device_buffer_free(bench.device, bench.sets[0]);
 }
 
 /* ---- Launches. ---- */
@@ -240,6 +262,7 @@ int main(int argc, char **argv)
     device_finish(bench.device);
     printf("first upload: %.1f GB/s\n", (double)bench.size_bytes * 1e-9 / (now_s() - start_s));
     measure_copies(bench);
+    measure_device_copy(bench);
     measure_launches(&bench);
     measure_streaming(bench);
     free(bench.in);

@@ -8,7 +8,7 @@ enum { MAX_LAPS = DEVICE_TICKETS / 2 };
 struct lap {
     device_ticket first, last;
     struct kernel_time *record; /* null without a log */
-    struct trial *trial;
+    struct standing *trial;
     double bytes, flops, work;
     bool ends_launch;
 };
@@ -53,7 +53,7 @@ static double flops_of(const struct job *job, uint32_t index)
 }
 
 void laps_add(const struct job *job, uint32_t schedule, uint32_t index, device_ticket first,
-              device_ticket last, struct trial *trial)
+              device_ticket last, struct standing *trial)
 {
     uint32_t kernels = job->nest->kernels.count;
     struct lap *lap = &laps[added++ % MAX_LAPS];
@@ -90,7 +90,7 @@ static void record_time(const struct lap *lap, double seconds)
 
 static void end_launch(const struct lap *lap)
 {
-    struct trial *trial = lap->trial;
+    struct standing *trial = lap->trial;
     if (trial && launch_s > 0 && (!trial->s_per_work || launch_s / lap->work < trial->s_per_work))
         trial->s_per_work = launch_s / lap->work;
     if (trial)

@@ -28,7 +28,7 @@ struct size_class {
     double work;
     uint32_t best; /* or UNDECIDED */
     bool is_settled;
-    struct trial trials[GPULOOP_MAX_SCHEDULES + 1];
+    struct standing trials[GPULOOP_MAX_SCHEDULES + 1];
 };
 
 /* The one rival that is being built, so that tuning never holds up a build that a job needs. */
@@ -137,7 +137,7 @@ static bool becomes_built(const struct job *job, uint32_t schedule)
 
 static bool needs_trial(const struct size_class *class, uint32_t schedule)
 {
-    const struct trial *trial = &class->trials[schedule];
+    const struct standing *trial = &class->trials[schedule];
     return trial->ended < TRIALS_EACH &&
            !(trial->s_per_work > hopeless_ratio * class->trials[class->best].s_per_work);
 }
@@ -157,7 +157,7 @@ static uint32_t next_trial(const struct job *job, struct size_class *class, uint
 {
     update_best(job, class);
     if (class->best == UNDECIDED) {
-        const struct trial *trial = &class->trials[usual];
+        const struct standing *trial = &class->trials[usual];
         bool is_due = class->launches > 1 && trial->started == trial->ended;
         return is_due && trial->ended < TRIALS_EACH ? usual : UNDECIDED;
     }

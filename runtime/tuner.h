@@ -11,7 +11,7 @@ struct choice {
     uint32_t schedule;
     device_program program;
     bool is_timed;
-    struct trial *trial; /* where the time goes, or null */
+    struct standing *trial; /* where the time goes, or null */
 };
 
 /* The schedule that must be built before the job can run. */

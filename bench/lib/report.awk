@@ -75,10 +75,30 @@ function add_probe(name,    text) {
     }
 }
 
+# The geometric mean of gpuloop's speed-up over a variant, in the programs that ran on the device.
+function mean_speed_up(variant,    k, x, sum, count) {
+    for (k = 1; k <= program_count; k++) {
+        x = ratio(warm_s, programs[k] SUBSEP variant, programs[k] SUBSEP "gpuloop")
+        if (x != "" && (ran[programs[k]] == "device" || variant == "peer")) {
+            sum += log(x)
+            count++
+        }
+    }
+    return count ? exp(sum / count) : ""
+}
+
 # The value of a target's measure, or "" if what it needs was not run.
 function measured(name, measure,    own, plain) {
     own = name SUBSEP "gpuloop"
     plain = name SUBSEP "plain"
+    if (measure ~ /^mean-over-/)
+        return mean_speed_up(substr(measure, 11))
+    if (measure == "kernel-gflop-s")
+        return name in kernel_s ? kernel_gflop_s[name] : ""
+    if (measure ~ /^rate-of:/)
+        return ratio(kernel_gflop_s, name, substr(measure, 9))
+    if (measure == "copy-share")
+        return name in kernel_s && device_copy_gb_s ? kernel_gb_s[name] / device_copy_gb_s : ""
     if (measure ~ /^over-/)
         return ratio(warm_s, name SUBSEP substr(measure, 6), own)
     if (measure ~ /^over:/)
@@ -128,10 +148,14 @@ part == "rows" {
     } else {
         load_row($1, $3)
         print_row($1)
+        if ($0 ~ / kernel( |$)/)
+            kernels[++kernel_count] = $1
+        else
+            programs[++program_count] = $1
     }
 }
 
-part == "targets" && !quick && $1 in selected {
+part == "targets" && !quick && ($1 in selected || ($1 == "all" && program_count > 1)) {
     judge($1, $2, $3, $4 + 0)
 }
 
@@ -142,5 +166,8 @@ END {
     printf "%s", probes
     if (targets != "")
         printf "\n%-19s %-26s %8s\n%s", "target", "", "measured", targets
-    exit broken_count ? 1 : missed_count ? 3 : 0
+}
+
+function exit_status() {
+    return broken_count ? 1 : missed_count ? 3 : 0
 }

@@ -5,13 +5,15 @@
 #   failure                      why a run did not finish
 #   check                        "identical", "close" or "DIFFERS"; unset with nothing to compare
 #
-# and for the row, from gpuloop's log: device, ran, reason and copied_bytes (in one call).
+# and for the row, from gpuloop's log: device, ran, reason and copied_bytes (in one call);
+# and kernel_s, kernel_schedule, kernel_gb_s and kernel_gflop_s, for its longest kernel at its best.
 
 BEGIN {
     # In order of authority: an output is compared with the first of the same size.
-    VARIANT_COUNT = split("plain openmp gpuloop peer", VARIANTS, " ")
+    VARIANT_COUNT = split("plain autopar openmp gpuloop peer", VARIANTS, " ")
     RUN_COUNT = split("warm process short", RUNS, " ")
     TOLERANCE = 1e-8
+    SINGLE_TOLERANCE = 1e-3
     TIMED_OUT = 124
 }
 
@@ -31,15 +33,16 @@ function is_number(word) {
     return word ~ /^-?[0-9]+(\.[0-9]*)?(e[-+]?[0-9]+)?$/
 }
 
-function compare(expected, actual, fp,    a, b, count, i) {
+function compare(expected, actual, fp,    a, b, count, i, tolerance) {
     if (expected == actual && expected != "")
         return "identical"
     count = split(expected, a)
     if (fp == "exact" || count == 0 || count != split(actual, b))
         return "DIFFERS"
+    tolerance = a[1] == "single-precision" ? SINGLE_TOLERANCE : TOLERANCE
     for (i = 1; i <= count; i++)
         if (a[i] "" != b[i] "" &&
-            !(is_number(a[i]) && is_number(b[i]) && abs(a[i] - b[i]) <= TOLERANCE * abs(a[i])))
+            !(is_number(a[i]) && is_number(b[i]) && abs(a[i] - b[i]) <= tolerance * abs(a[i])))
             return "DIFFERS"
     return "close"
 }
@@ -95,8 +98,32 @@ function json_field(line, key,    value) {
     return value
 }
 
+# Keeps each kernel's fastest schedule in `best`.
+function take_kernel_times(line, best,    entries, count, k, kernel) {
+    if (!match(line, /"kernel_times":\[[^]]*\]/))
+        return
+    count = split(substr(line, RSTART, RLENGTH), entries, "}")
+    for (k = 1; k < count; k++) {
+        kernel = json_field(entries[k], "line") " " json_field(entries[k], "name")
+        if (!(kernel in best) ||
+            json_field(entries[k], "best_s") + 0 < json_field(best[kernel], "best_s") + 0)
+            best[kernel] = entries[k]
+    }
+}
+
+function choose_kernel(name, best,    kernel) {
+    for (kernel in best)
+        if (!(name in kernel_s) || json_field(best[kernel], "best_s") + 0 > kernel_s[name]) {
+            kernel_s[name] = json_field(best[kernel], "best_s") + 0
+            kernel_schedule[name] = json_field(best[kernel], "schedule")
+            kernel_gb_s[name] = json_field(best[kernel], "gb_per_s") + 0
+            kernel_gflop_s[name] = json_field(best[kernel], "gflop_per_s") + 0
+        }
+}
+
 # The row is described by its largest record, preferring those that ran on the device.
-function load_log(name,    path, line, side, calls, iterations, largest, region, bytes, entries) {
+function load_log(name,    path, line, side, calls, iterations, largest, region, bytes, entries,
+                  best) {
     path = ENVIRON["RESULTS"] "/" name ".gpuloop/log"
     while ((getline line < path) > 0) {
         side = json_field(line, "ran")
@@ -110,6 +137,7 @@ function load_log(name,    path, line, side, calls, iterations, largest, region,
             largest = iterations
         }
         if (side == "device") {
+            take_kernel_times(line, best)
             region = json_field(line, "line")
             entries[region] += json_field(line, "calls")
             bytes += json_field(line, "bytes_to_device") + json_field(line, "bytes_from_device")
@@ -118,6 +146,7 @@ function load_log(name,    path, line, side, calls, iterations, largest, region,
     close(path)
     if (ran[name] != "device")
         return
+    choose_kernel(name, best)
     devices[device[name] " (gpuloop)"] = 1
     # The region entered least often is the one that spans a whole call, if any does.
     for (region in entries)
@@ -127,16 +156,21 @@ function load_log(name,    path, line, side, calls, iterations, largest, region,
         copied_bytes[name] = bytes / calls
 }
 
-# Returns the output of copy-speed, and sets upload_gb_s and download_gb_s from its largest copy.
+# Returns a probe's output. From copy-speed's, sets upload_gb_s and download_gb_s for its largest
+# copy, and device_copy_gb_s.
 function load_probe(name,    stem, status, text, rates) {
     stem = ENVIRON["RESULTS"] "/" name ".probe/process"
     if (split(read_file(stem ".status"), status) == 0)
         return ""
     text = read_file(stem ".out")
-    if (status[1] != 0 || !match(text, /\(GB\/s\)\n[^\n]*/)) {
+    if (status[1] != 0) {
         failure[name, "probe"] = "failed (" status[1] ")"
         return failure[name, "probe"] "\n" read_file(stem ".err")
     }
+    if (match(text, /copy on the device: [0-9]+/))
+        device_copy_gb_s = substr(text, RSTART + 20, RLENGTH - 20) + 0
+    if (!match(text, /\(GB\/s\)\n[^\n]*/))
+        return text
     split(substr(text, RSTART, RLENGTH), rates)
     upload_gb_s[name] = rates[3] + 0
     download_gb_s[name] = rates[5] + 0

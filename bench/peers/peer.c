@@ -11,6 +11,7 @@
 enum { SLOTS = 4, SLOT_BYTES = 4 << 20, BLOCK_BYTES = 128 << 10, COPY_THREADS = 8 };
 enum { MAX_PLATFORMS = 16, TEXT_BYTES = 1 << 16 };
 
+static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
 static cl_program program;
@@ -34,9 +35,9 @@ static cl_device_id find_device(cl_device_type type)
     cl_uint count = 0;
     check(clGetPlatformIDs(MAX_PLATFORMS, platforms, &count), "clGetPlatformIDs");
     for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++) {
-        cl_device_id device = NULL;
-        if (clGetDeviceIDs(platforms[i], type, 1, &device, NULL) == CL_SUCCESS)
-            return device;
+        cl_device_id found = NULL;
+        if (clGetDeviceIDs(platforms[i], type, 1, &found, NULL) == CL_SUCCESS)
+            return found;
     }
     return NULL;
 }
@@ -55,7 +56,7 @@ static void read_source(char source[TEXT_BYTES])
     fclose(file);
 }
 
-static void build_program(cl_device_id device)
+static void build_program(void)
 {
     static char text[TEXT_BYTES];
     read_source(text);
@@ -84,9 +85,9 @@ static char *pin(size_t size_bytes)
     return bytes;
 }
 
-void peer_open(void)
+cl_command_queue peer_open_device(void)
 {
-    cl_device_id device = find_device(CL_DEVICE_TYPE_GPU);
+    device = find_device(CL_DEVICE_TYPE_GPU);
     if (!device)
         device = find_device(CL_DEVICE_TYPE_ALL);
     check(device ? CL_SUCCESS : CL_DEVICE_NOT_FOUND, "clGetDeviceIDs");
@@ -99,10 +100,16 @@ void peer_open(void)
     check(status, "clCreateContext");
     queue = clCreateCommandQueue(context, device, 0, &status);
     check(status, "clCreateCommandQueue");
-    build_program(device);
     for (int i = 0; i < SLOTS; i++)
         ring[i].bytes = pin(SLOT_BYTES);
     omp_set_num_threads(omp_get_num_procs() < COPY_THREADS ? omp_get_num_procs() : COPY_THREADS);
+    return queue;
+}
+
+void peer_open(void)
+{
+    peer_open_device();
+    build_program();
 }
 
 cl_kernel peer_kernel(const char *name)

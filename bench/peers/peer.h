@@ -12,6 +12,8 @@
 /* Takes the first GPU of any platform, or else any device, and prints its name on stderr. Builds
  * the file named as the running program plus ".cl", with the host's exact arithmetic. */
 void peer_open(void);
+/* The same without a program. */
+cl_command_queue peer_open_device(void);
 
 /* These last until the program ends. */
 cl_kernel peer_kernel(const char *name);
