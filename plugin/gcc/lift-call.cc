@@ -7,6 +7,8 @@
 namespace
 {
 
+const uint64_t max_vla_bytes = 16384, max_vla_alignment_bits = 128;
+
 std::string library_name(tree function)
 {
     cgraph_node *node = cgraph_node::get(function);
@@ -167,6 +169,38 @@ bool lifter::joins_team(const gcall *statement)
     return whole_function;
 }
 
+/* Whether the scope that saves the stack pointer in `saved` lies wholly within what is lifted. */
+bool lifter::holds_stack_scope(tree saved) const
+{
+    if (!saved || TREE_CODE(saved) != SSA_NAME || SSA_NAME_IS_DEFAULT_DEF(saved) ||
+        !gimple_call_builtin_p(SSA_NAME_DEF_STMT(saved), BUILT_IN_STACK_SAVE) ||
+        !contains(gimple_bb(SSA_NAME_DEF_STMT(saved))))
+        return false;
+    imm_use_iterator uses;
+    use_operand_p use;
+    FOR_EACH_IMM_USE_FAST (use, uses, saved)
+        if (!is_gimple_debug(USE_STMT(use)) && !contains(gimple_bb(USE_STMT(use))))
+            return false;
+    return true;
+}
+
+/* `const int n = 8; float a[n];` has a variable length in name only. Returns the address, a dummy
+ * for the scope's saving and restoring, or null. */
+ir_node *lifter::lift_constant_vla(gcall *statement)
+{
+    if (gimple_call_builtin_p(statement, BUILT_IN_STACK_SAVE))
+        return holds_stack_scope(gimple_call_lhs(statement)) ? ir_const(b, IR_PTR, 0) : nullptr;
+    if (gimple_call_builtin_p(statement, BUILT_IN_STACK_RESTORE))
+        return holds_stack_scope(gimple_call_arg(statement, 0)) ? ir_const(b, IR_PTR, 0) : nullptr;
+    if (!gimple_call_builtin_p(statement, BUILT_IN_ALLOCA_WITH_ALIGN) ||
+        !gimple_call_alloca_for_var_p(statement) || !(open_loop || whole_function))
+        return nullptr;
+    const ir_node *size = scalar(gimple_call_arg(statement, 0));
+    bool fits = size->op == IR_CONST && uint64_t(size->imm) <= max_vla_bytes &&
+                tree_to_uhwi(gimple_call_arg(statement, 1)) <= max_vla_alignment_bits;
+    return fits ? ir_local(b, uint64_t(size->imm), nullptr) : nullptr;
+}
+
 /* Calls that stand for a value or for nothing. */
 bool lifter::lift_intrinsic(gcall *statement)
 {
@@ -184,6 +218,13 @@ bool lifter::lift_intrinsic(gcall *statement)
         switch (gimple_call_combined_fn(statement)) {
         case CFN_BUILT_IN_PREFETCH:
             return true;
+        case CFN_BUILT_IN_STACK_SAVE:
+        case CFN_BUILT_IN_STACK_RESTORE:
+        case CFN_BUILT_IN_ALLOCA_WITH_ALIGN:
+            v = lift_constant_vla(statement);
+            if (!v)
+                return false;
+            break;
         case CFN_BUILT_IN_EXPECT:
         case CFN_BUILT_IN_EXPECT_WITH_PROBABILITY:
         case CFN_BUILTIN_EXPECT:

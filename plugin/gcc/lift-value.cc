@@ -362,9 +362,25 @@ lifted_value lifter::operate(tree_code code, tree type, tree x, tree y, tree z)
             nullptr};
 }
 
+/* Without optimisation, a variable-length array's size is also worked out in bits, for nobody. */
+static bool is_unused_size(tree name)
+{
+    if (TREE_CODE(name) != SSA_NAME || TYPE_MAIN_VARIANT(TREE_TYPE(name)) != bitsizetype)
+        return false;
+    imm_use_iterator uses;
+    use_operand_p use;
+    FOR_EACH_IMM_USE_FAST (use, uses, name)
+        if (!is_gimple_debug(USE_STMT(use)) &&
+            !(is_gimple_assign(USE_STMT(use)) && is_unused_size(gimple_assign_lhs(USE_STMT(use)))))
+            return false;
+    return true;
+}
+
 void lifter::lift_assignment(gassign *statement)
 {
     tree target = gimple_assign_lhs(statement), first = gimple_assign_rhs1(statement);
+    if (is_unused_size(target))
+        return;
     if (TREE_CODE(target) != SSA_NAME)
         store_operand(address(target), first, target);
     else if (gimple_assign_single_p(statement))

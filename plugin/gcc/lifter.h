@@ -70,6 +70,8 @@ class lifter
     /* lift-call.cc */
     void lift_call(gcall *statement);
     bool joins_team(const gcall *statement);
+    bool holds_stack_scope(tree saved) const;
+    ir_node *lift_constant_vla(gcall *statement);
     bool lift_intrinsic(gcall *statement);
     ir_node *call(tree function, const std::vector<ir_node *> &arguments, ir_effect effect,
                   int64_t element_bytes);
