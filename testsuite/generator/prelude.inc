@@ -62,6 +62,70 @@ static inline int position_in_table(T x)
     return 8;
 }
 
+static inline unsigned next_random(unsigned *seed)
+{
+    return (*seed = *seed * 1664525 + 1013904223) >> 16;
+}
+
+static inline W bounced(const struct pair *ray, int depth, unsigned *seed);
+
+static inline W scattered(const struct pair *ray, int depth, unsigned *seed)
+{
+    W light = ray->x;
+    for (unsigned k = next_random(seed) % 3; k > 0; k--)
+        light += bounced(&(struct pair){ray->y, light / 4}, depth - 1, seed);
+    return light;
+}
+
+static inline W bounced(const struct pair *ray, int depth, unsigned *seed)
+{
+    return depth > 0 ? scattered(ray, depth, seed) / 2 : (W)ray->y;
+}
+
+struct link {
+    T value;
+    const struct link *next;
+};
+
+static struct link links[5] = {
+    {7, links + 3}, {2, NULL}, {5, links + 1}, {1, links + 4}, {9, links + 2}};
+
+static inline W first_above(const struct link *link, W x)
+{
+    while (link && !((W)link->value > x))
+        link = link->next;
+    return link ? link->value : 0;
+}
+
+/* Large enough for its pages to be watched, and changed where no region can see. */
+enum { LARGE = 1 << 17 };
+static T large[LARGE];
+
+__attribute__((noipa)) static void change_large(int place, T value)
+{
+    *(volatile T *)&large[place * 977 % LARGE] = value;
+}
+
+static inline int searched(const int *sorted, int count, int key)
+{
+    int lo = 0;
+    for (int hi = count; hi - lo > 1;)
+        *(sorted[(lo + hi) / 2] > key ? &hi : &lo) = (lo + hi) / 2;
+    return lo;
+}
+
+/* Each level works on the first half of the rows of the one above. */
+static inline void levels(T *to, const T *from, int rows, int columns, int visits)
+{
+    for (int i = 0; i < rows; i++)
+        for (int j = 0; j < columns; j++)
+            to[i * columns + j] = (W)to[i * columns + j] / 2 + (W)from[i * columns + j];
+    for (int visit = 0; visit < visits && rows > 3; visit++)
+        levels(to + columns, from, rows / 4, columns, visits);
+    for (int j = 0; j < columns && rows > 0; j++)
+        to[j] = (W)to[j] + (W)rows;
+}
+
 static inline void swap(T **x, T **y)
 {
     T *old = *x;
