@@ -6,8 +6,9 @@ SUBDIRS = \
 	runtime/device \
 	runtime/policy \
 	runtime \
-	cost-model/calibrate \
 	plugin \
+	cost-model/calibrate \
+	cost-model/train \
 	report \
 	packaging \
 	testsuite \

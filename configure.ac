@@ -92,6 +92,7 @@ AC_CONFIG_FILES([
     runtime/policy/Makefile
     runtime/Makefile
     cost-model/calibrate/Makefile
+    cost-model/train/Makefile
     plugin/Makefile
     report/Makefile
     packaging/Makefile

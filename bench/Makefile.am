@@ -84,4 +84,6 @@ $(BUNDLE)/bin/%.probe: % | $(BUNDLE)/bin
 CLEANFILES = bench.o stage.log
 
 clean-local:
-	rm -rf stage gpuloop-bench
+	rm -rf stage objects gpuloop-bench
+
+include choice/bundle.am

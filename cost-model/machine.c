@@ -127,6 +127,7 @@ void machine_load_profile(struct machine_profile *found)
     }
     found->profile.host = profile_default_host();
     found->profile.device_count = 0;
+    found->profile.classifier = (struct profile_classifier){0};
 }
 
 bool machine_device_mismatch(const struct machine_profile *found, const char *name,

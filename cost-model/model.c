@@ -9,9 +9,6 @@ static const double miss_share = 0.25;
 /* Each discovery of an array's extent costs a launch that is thrown away. */
 static const double discovery_launches = 2;
 
-/* An inspector repeats between none and all of a nest's work. */
-static const double inspected_passes = 1.4;
-
 static double amount(const struct cost_features *features, gpuloop_ref ref)
 {
     return (double)expr_amount(features->values[ref]);
@@ -25,8 +22,7 @@ static bool is_access(int op)
 static bool vectorises(int op)
 {
     return op == GPULOOP_OP_INT || op == GPULOOP_OP_FLOAT || op == GPULOOP_OP_DOUBLE ||
-           op == GPULOOP_OP_DIVIDE || op == GPULOOP_OP_SQRT || op == GPULOOP_OP_BRANCH ||
-           op == GPULOOP_OP_CONTIGUOUS;
+           op == GPULOOP_OP_DIVIDE || op == GPULOOP_OP_SQRT || op == GPULOOP_OP_BRANCH;
 }
 
 static double vector_lanes(const struct gpuloop_region *region, const struct gpuloop_cost *cost)
@@ -45,27 +41,30 @@ static double uncached_share(const struct profile_host *host, double footprint_b
 static double host_iteration_s(const struct profile_host *host, const struct gpuloop_region *region,
                                const struct gpuloop_cost *cost, double uncached)
 {
-    double lane_share = 1 / vector_lanes(region, cost);
-    double arithmetic_s = 0;
-    double access_s = 0;
-    double ops = 0;
+    const float *ops = cost->ops;
+    const double *op_s = host->op_s;
+    double simple_s = 0, scalar_s = 0, all_ops = 0;
+#pragma GCC unroll 16
     for (int op = 0; op < GPULOOP_OP_CLASSES; op++) {
-        double op_s = host->op_s[op];
-        if (op == GPULOOP_OP_STRIDED || op == GPULOOP_OP_INDIRECT)
-            op_s = host->op_s[GPULOOP_OP_CONTIGUOUS] + op_s * uncached * miss_share;
-        else if (vectorises(op))
-            op_s *= lane_share;
-        *(is_access(op) ? &access_s : &arithmetic_s) += cost->ops[op] * op_s;
-        ops += cost->ops[op];
+        if (!is_access(op))
+            *(vectorises(op) ? &simple_s : &scalar_s) += ops[op] * op_s[op];
+        all_ops += ops[op];
     }
+    double lane_share = 1 / vector_lanes(region, cost), miss = uncached * miss_share;
+    double arithmetic_s = simple_s * lane_share + scalar_s;
+    double hits = ops[GPULOOP_OP_CONTIGUOUS] * lane_share + ops[GPULOOP_OP_STRIDED] +
+                  ops[GPULOOP_OP_INDIRECT];
+    double access_s = hits * op_s[GPULOOP_OP_CONTIGUOUS] +
+                      ops[GPULOOP_OP_ATOMIC] * op_s[GPULOOP_OP_ATOMIC] +
+                      miss * (ops[GPULOOP_OP_STRIDED] * op_s[GPULOOP_OP_STRIDED] +
+                              ops[GPULOOP_OP_INDIRECT] * op_s[GPULOOP_OP_INDIRECT]);
     /* A core overlaps arithmetic, accesses and the wait for a chain. */
     double iteration_s =
         cost_max(cost_max(arithmetic_s, access_s), cost->chain_ops * host->chain_s);
-    return iteration_s + (region->vector_bytes == 0 ? ops * host->unoptimised_op_s : 0);
+    return iteration_s + (region->vector_bytes == 0 ? all_ops * host->unoptimised_op_s : 0);
 }
 
-struct cost_bounds cost_host(const struct profile_host *host, const struct cost_features *features,
-                             unsigned threads)
+struct cost_bounds cost_host(const struct profile_host *host, const struct cost_features *features)
 {
     const struct gpuloop_cost *costs = descriptor_costs(features->region, features->nest);
     double footprint_bytes = (double)features->footprint_bytes;
@@ -75,22 +74,27 @@ struct cost_bounds cost_host(const struct profile_host *host, const struct cost_
         if (costs[k].kernel == GPULOOP_ON_HOST)
             issue_s += amount(features, costs[k].iterations) *
                        host_iteration_s(host, features->region, &costs[k], uncached);
+    return (struct cost_bounds){issue_s, footprint_bytes * uncached / host->memory_bytes_per_s};
+}
 
+struct cost_bounds cost_spread(const struct profile_host *host,
+                               const struct cost_features *features, struct cost_bounds serial,
+                               unsigned threads)
+{
     double busy = cost_max(1, cost_min(threads, amount(features, features->nest->trips)));
-    double bytes_per_s =
-        cost_max(host->memory_bytes_per_s,
-                 cost_min(host->memory_bytes_per_s * busy, host->all_cores_bytes_per_s));
-    return (struct cost_bounds){issue_s / busy, footprint_bytes * uncached / bytes_per_s};
+    double streams = cost_min(busy, host->all_cores_bytes_per_s / host->memory_bytes_per_s);
+    return (struct cost_bounds){serial.issue_s / busy, serial.memory_s / cost_max(1, streams)};
 }
 
 struct cost_bounds cost_shared(const struct profile_host *host,
-                               const struct cost_features *features, unsigned threads)
+                               const struct cost_features *features, struct cost_bounds serial,
+                               unsigned threads, bool inspected)
 {
-    struct cost_bounds bounds = cost_host(host, features, threads);
+    struct cost_bounds bounds = cost_spread(host, features, serial, threads);
     uint64_t trips = expr_amount(features->values[features->nest->trips]);
     /* Every thread waits for those that had one iteration more. */
     uint64_t idle = trips > threads ? (threads - trips % threads) % threads : 0;
-    double passes = features->nest->flags & GPULOOP_NEST_INSPECTED ? inspected_passes : 1;
+    double passes = inspected ? COST_INSPECTED_PASSES : 1;
     bounds.issue_s *=
         passes * (1 + (double)idle / cost_max(1, (double)trips)) / host->thread_efficiency;
     bounds.memory_s *= passes;
@@ -110,6 +114,7 @@ static double full_device_s(const struct profile_device *device, const struct pr
         if (costs[k].kernel != index)
             continue;
         double iteration_s = 0;
+#pragma GCC unroll 16
         for (int op = 0; op < GPULOOP_OP_CLASSES; op++) {
             double op_s = device->op_s[op];
             if (op == GPULOOP_OP_STRIDED || op == GPULOOP_OP_INDIRECT)
@@ -187,6 +192,53 @@ double cost_copy_s(const struct profile_link *link, double size_bytes)
     double small_bytes = cost_min(size_bytes, PROFILE_SMALL_COPY_BYTES);
     return link->latency_s + small_bytes / link->small_bytes_per_s +
            (size_bytes - small_bytes) / link->large_bytes_per_s;
+}
+
+/* 10^10 operations on 32 MiB, in ten launches. */
+double cost_reference_job_s(const struct profile_device *device)
+{
+    const double size_bytes = 32 << 20;
+    return 1e10 * cost_typical_op_s(device->op_s) + 10 * device->launch_s +
+           cost_copy_s(&device->upload, size_bytes) + cost_copy_s(&device->download, size_bytes);
+}
+
+static enum cost_pattern pattern_of(const struct cost_features *features)
+{
+    const struct gpuloop_nest *nest = features->nest;
+    for (uint32_t k = 0; k < nest->kernels.count; k++)
+        if (amount(features, descriptor_kernels(features->region, nest)[k].repeats) > 1)
+            return PATTERN_WAVEFRONT;
+    if (nest->flags & GPULOOP_NEST_SEARCH)
+        return PATTERN_SEARCH;
+    if (nest->folds.count)
+        return PATTERN_ORDERED_SUM;
+    for (uint32_t k = 0; k < nest->arrays.count; k++)
+        if (descriptor_arrays(features->region, nest)[k].flags & GPULOOP_ARRAY_IRREGULAR)
+            return PATTERN_INDIRECT;
+    return nest->results ? PATTERN_REDUCTION : PATTERN_MAP;
+}
+
+void cost_traits(const struct profile_host *host, const struct cost_features *features,
+                 double up_bytes, double down_bytes, bool is_shareable, double traits[TRAITS])
+{
+    const struct gpuloop_cost *costs = descriptor_costs(features->region, features->nest);
+    traits[TRAIT_OPS_DEPTH_1] = traits[TRAIT_OPS_DEPTH_2] = traits[TRAIT_OPS_DEPTH_3] = 0;
+    for (const struct gpuloop_cost *cost = costs; cost < costs + features->nest->costs.count;
+         cost++) {
+        double iteration_s = 0;
+        for (int op = 0; op < GPULOOP_OP_CLASSES && cost->kernel == GPULOOP_ON_HOST; op++)
+            iteration_s += cost->ops[op] * host->op_s[is_access(op) ? GPULOOP_OP_CONTIGUOUS : op];
+        enum cost_trait depth = cost->flags & GPULOOP_COST_DEPTH_3   ? TRAIT_OPS_DEPTH_3
+                                : cost->flags & GPULOOP_COST_DEPTH_2 ? TRAIT_OPS_DEPTH_2
+                                                                     : TRAIT_OPS_DEPTH_1;
+        traits[depth] +=
+            amount(features, cost->iterations) * iteration_s / cost_typical_op_s(host->op_s);
+    }
+    traits[TRAIT_BYTES_UP] = up_bytes;
+    traits[TRAIT_BYTES_DOWN] = down_bytes;
+    traits[TRAIT_PATTERN] = pattern_of(features);
+    traits[TRAIT_SHAREABLE] = is_shareable;
+    classifier_derive(traits);
 }
 
 double cost_typical_op_s(const double op_s[GPULOOP_OP_CLASSES])

@@ -5,6 +5,12 @@
 
 #include "cost-model/profile.h"
 
+/* A side must be predicted to win by this factor, which is room for the model's error. */
+#define COST_MARGIN 1.25
+
+/* An inspector repeats between none and all of a nest's work. */
+#define COST_INSPECTED_PASSES 1.4
+
 /* One launch of a nest. */
 struct cost_features {
     const struct gpuloop_region *region;
@@ -18,12 +24,18 @@ struct cost_bounds {
     double issue_s, memory_s;
 };
 
-struct cost_bounds cost_host(const struct profile_host *host, const struct cost_features *features,
-                             unsigned threads);
+/* On one thread. */
+struct cost_bounds cost_host(const struct profile_host *host, const struct cost_features *features);
 
-/* The same for gpuloop's own threads, without the profile's fork_join_s. */
+/* From that, the bounds on OpenMP's threads, */
+struct cost_bounds cost_spread(const struct profile_host *host,
+                               const struct cost_features *features, struct cost_bounds serial,
+                               unsigned threads);
+
+/* and on gpuloop's own, without the profile's fork_join_s. */
 struct cost_bounds cost_shared(const struct profile_host *host,
-                               const struct cost_features *features, unsigned threads);
+                               const struct cost_features *features, struct cost_bounds serial,
+                               unsigned threads, bool inspected);
 
 struct cost_kernels {
     double run_s;    /* the kernels, and any folds on the host */
@@ -35,6 +47,13 @@ struct cost_kernels cost_device(const struct profile_device *device,
                                 const struct cost_features *features);
 
 double cost_copy_s(const struct profile_link *link, double size_bytes);
+
+/* Devices are ranked by their time for a job of middling size. */
+double cost_reference_job_s(const struct profile_device *device);
+
+/* What a classifier goes by. */
+void cost_traits(const struct profile_host *host, const struct cost_features *features,
+                 double up_bytes, double down_bytes, bool is_shareable, double traits[TRAITS]);
 
 /* For when only the number of operations is known: the time for one of a typical mix. */
 double cost_typical_op_s(const double op_s[GPULOOP_OP_CLASSES]);

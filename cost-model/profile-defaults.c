@@ -26,7 +26,7 @@ struct profile_host profile_default_host(void)
         .cache_bytes = 32 << 20,
         .memory_bytes_per_s = 13e9, /* between the Xeon's 6 GB/s and the EPYC's 28 */
         .all_cores_bytes_per_s = 46e9,
-        .fork_join_s = 4e-6,
+        .fork_join_s = 5e-6,
         .thread_efficiency = 0.9,
     };
 }

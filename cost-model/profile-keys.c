@@ -25,6 +25,8 @@ const struct profile_key profile_host_keys[] = {
     {"cache_mib", HOST(cache_bytes), 1 << 20},
     {"memory_gb_per_s", HOST(memory_bytes_per_s), 1e9},
     {"all_cores_gb_per_s", HOST(all_cores_bytes_per_s), 1e9},
+    {"fork_join_us", HOST(fork_join_s), 1e-6},
+    {"thread_efficiency", HOST(thread_efficiency), 1},
     {NULL, 0, 0},
 };
 

@@ -11,7 +11,8 @@ enum { MAX_LINE_BYTES = 512 };
 struct reader {
     struct profile *profile;
     struct profile_error *error;
-    bool has_version, has_host, has_end;
+    bool has_version, has_host, has_classifier, has_end;
+    bool in_classifier;
     /* The current section; all null before the first. */
     const struct profile_key *keys;
     char *fields, *name, *driver;
@@ -152,8 +153,8 @@ static bool read_version(struct reader *reader, const char *text)
     double version = 0;
     if (!read_number(reader, "version", text, &version))
         return false;
-    if (version != PROFILE_VERSION)
-        return fail(reader, "version %.20s is not one that this release reads (%d)", text,
+    if (version != 1 && version != PROFILE_VERSION)
+        return fail(reader, "version %.20s is not one that this release reads (1 to %d)", text,
                     PROFILE_VERSION);
     reader->has_version = true;
     return true;
@@ -179,6 +180,61 @@ static bool read_figure(struct reader *reader, const char *name, const char *tex
                 reader->driver ? "a device" : "the host");
 }
 
+/* Where `word` stands among `count` names; `count` if it is not one. */
+static int index_of(const char *word, const char *const *names, int count)
+{
+    int index = 0;
+    while (index < count && strcmp(word, names[index]) != 0)
+        index++;
+    return index;
+}
+
+/* TRAIT < NUMBER, or TRAIT >= NUMBER. */
+static bool read_test(struct reader *reader, char *text, struct classifier_test *test)
+{
+    char *sign = text + strcspn(text, "<>");
+    test->is_below = *sign == '<';
+    if (!test->is_below && strncmp(sign, ">=", 2) != 0)
+        return fail(reader, "expected a test such as ops < 5000 or ops >= 5000, not \"%.40s\"",
+                    text);
+    *sign = '\0';
+    const char *trait = trim(text);
+    test->trait = (enum cost_trait)index_of(trait, classifier_trait_names, TRAITS);
+    if (test->trait == TRAITS)
+        return fail(reader, "\"%.40s\" is not something that a classifier can test", trait);
+    return read_number(reader, trait, trim(sign + (test->is_below ? 1 : 2)), &test->limit);
+}
+
+static bool read_rule(struct reader *reader, const char *key, char *value)
+{
+    static const char joint[] = " and ";
+    struct profile_classifier *classifier = &reader->profile->classifier;
+    if (strcmp(key, "in_use") == 0) {
+        classifier->in_use = strcmp(value, "yes") == 0;
+        return classifier->in_use || strcmp(value, "no") == 0 ||
+               fail(reader, "in_use needs yes or no, not \"%.40s\"", value);
+    }
+    struct classifier_rule rule = {.side =
+                                       (enum cost_side)index_of(key, classifier_side_names, SIDES)};
+    if (rule.side == SIDES)
+        return fail(reader, "\"%.40s\" is not a key of the classifier", key);
+    for (char *next = strcmp(value, "always") != 0 ? value : NULL; (value = next);) {
+        if (rule.test_count == CLASSIFIER_MAX_TESTS)
+            return fail(reader, "a rule has more than %d tests", CLASSIFIER_MAX_TESTS);
+        next = strstr(value, joint);
+        if (next) {
+            *next = '\0';
+            next += strlen(joint);
+        }
+        if (!read_test(reader, value, &rule.tests[rule.test_count++]))
+            return false;
+    }
+    if (classifier->table.rule_count == CLASSIFIER_MAX_RULES)
+        return fail(reader, "there are more than %d rules", CLASSIFIER_MAX_RULES);
+    classifier->table.rules[classifier->table.rule_count++] = rule;
+    return true;
+}
+
 static bool read_setting(struct reader *reader, char *line)
 {
     char *equals = strchr(line, '=');
@@ -188,13 +244,15 @@ static bool read_setting(struct reader *reader, char *line)
     const char *key = lower(trim(line));
     char *value = trim(equals + 1);
 
-    if (!reader->keys) {
+    if (!reader->name) {
         if (strcmp(key, "version") != 0)
             return fail(reader, "\"%.40s\" comes before any [host], [gpu] or [cpu]", key);
         return read_version(reader, unquote(without_comment(value)));
     }
     if (strcmp(key, "name") == 0)
         profile_copy_name(reader->name, unquote(value));
+    else if (reader->in_classifier)
+        return read_rule(reader, key, lower(unquote(without_comment(value))));
     else if (strcmp(key, "driver") == 0 && reader->driver)
         profile_copy_name(reader->driver, unquote(value));
     else
@@ -228,18 +286,31 @@ static bool open_device(struct reader *reader, bool is_gpu)
     return true;
 }
 
+static bool open_classifier(struct reader *reader)
+{
+    if (reader->has_classifier)
+        return fail(reader, "[classifier] is given twice");
+    reader->has_classifier = true;
+    reader->name = reader->profile->classifier.device;
+    return true;
+}
+
 static bool read_heading(struct reader *reader, const char *heading)
 {
     if (!reader->has_version)
         return fail(reader, "version = %d must come before the first section", PROFILE_VERSION);
     reader->keys_seen = 0;
+    reader->in_classifier = strcmp(heading, "[classifier]") == 0;
+    if (reader->in_classifier)
+        return open_classifier(reader);
     if (strcmp(heading, "[host]") == 0)
         return open_host(reader);
     if (strcmp(heading, "[gpu]") == 0 || strcmp(heading, "[cpu]") == 0)
         return open_device(reader, heading[1] == 'g');
     reader->has_end = strcmp(heading, "[end]") == 0;
     return reader->has_end ||
-           fail(reader, "expected [host], [gpu], [cpu] or [end], not \"%.40s\"", heading);
+           fail(reader, "expected [host], [gpu], [cpu], [classifier] or [end], not \"%.40s\"",
+                heading);
 }
 
 static bool read_line(struct reader *reader, const char *start, size_t length)
@@ -275,6 +346,7 @@ bool profile_parse(const char *text, size_t size_bytes, struct profile *profile,
     const char *end = text + size_bytes;
     profile->host = profile_default_host();
     profile->device_count = 0;
+    profile->classifier = (struct profile_classifier){0};
     *error = (struct profile_error){0};
 
     if (memchr(text, '\0', size_bytes))

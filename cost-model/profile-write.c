@@ -39,9 +39,9 @@ static void put_number(struct output *out, double value)
         scale /= 10;
     }
     if (decimals == 0)
-        put(out, "%lld\n", digits);
+        put(out, "%lld", digits);
     else
-        put(out, "%lld.%0*lld\n", digits / scale, decimals, digits % scale);
+        put(out, "%lld.%0*lld", digits / scale, decimals, digits % scale);
 }
 
 static void put_keys(struct output *out, const struct profile_key *keys, const char *section)
@@ -51,6 +51,25 @@ static void put_keys(struct output *out, const struct profile_key *keys, const c
         memcpy(&value, section + key->offset_bytes, sizeof value);
         put(out, "%s = ", key->name);
         put_number(out, value / key->unit);
+        put(out, "\n");
+    }
+}
+
+static void put_classifier(struct output *out, const struct profile_classifier *classifier)
+{
+    const struct classifier_table *table = &classifier->table;
+    put(out, "\n[classifier]\nname = %s\nin_use = %s\n", classifier->device,
+        classifier->in_use ? "yes" : "no");
+    for (const struct classifier_rule *rule = table->rules; rule < table->rules + table->rule_count;
+         rule++) {
+        put(out, "%s =%s", classifier_side_names[rule->side], rule->test_count ? "" : " always");
+        for (size_t k = 0; k < rule->test_count; k++) {
+            const struct classifier_test *test = &rule->tests[k];
+            put(out, "%s %s %s ", k ? " and" : "", classifier_trait_names[test->trait],
+                test->is_below ? "<" : ">=");
+            put_number(out, test->limit);
+        }
+        put(out, "\n");
     }
 }
 
@@ -68,6 +87,8 @@ size_t profile_format(const struct profile *profile, char text[PROFILE_MAX_TEXT_
             device->driver);
         put_keys(&out, profile_device_keys, (const char *)device);
     }
+    if (profile->classifier.table.rule_count)
+        put_classifier(&out, &profile->classifier);
     put(&out, "\n[end]\n");
     return out.length;
 }

@@ -3,13 +3,14 @@
 #ifndef GPULOOP_COST_MODEL_PROFILE_H
 #define GPULOOP_COST_MODEL_PROFILE_H
 
+#include "cost-model/classifier.h"
 #include "runtime/abi.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
 enum {
-    PROFILE_VERSION = 1,
+    PROFILE_VERSION = 2, /* adds the threads' keys and the classifier; both versions are read */
     PROFILE_MAX_DEVICES = 16,
     PROFILE_NAME_BYTES = 128,
     PROFILE_MAX_TEXT_BYTES = 1 << 16,
@@ -47,7 +48,14 @@ struct profile_device {
     double start_s, build_s, cached_build_s;
 };
 
+struct profile_classifier {
+    char device[PROFILE_NAME_BYTES]; /* that it was fitted for; empty for any */
+    bool in_use;
+    struct classifier_table table;
+};
+
 struct profile {
+    struct profile_classifier classifier;
     struct profile_host host;
     size_t device_count;
     struct profile_device devices[PROFILE_MAX_DEVICES];

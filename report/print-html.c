@@ -60,7 +60,7 @@ static void put_place(FILE *out, const struct loop *loop)
 static void put_verdict(FILE *out, const struct outcome *outcome)
 {
     const char *side = outcome->on_device ? "device" : "original";
-    (void)fprintf(out, "<td class=%s>%s<td>", side, side);
+    (void)fprintf(out, "<td class=%s>%s<td>", side, wording_side(outcome).text);
     put_text(out, outcome->reason);
 }
 

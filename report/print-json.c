@@ -50,6 +50,8 @@ static json_t *outcome_json(const struct outcome *outcome)
     json_t *object =
         json_pack("{ss ss ss ss}", "ran", outcome->on_device ? "device" : "original", "reason",
                   outcome->reason, "device", outcome->device, "detail", outcome->detail);
+    if (outcome->threads > 0)
+        object = with(object, "threads", json_integer((json_int_t)outcome->threads));
     for (int k = 0; k < TOTALS; k++) {
         double total = outcome->totals[k];
         bool whole = k < TOTAL_FIRST_TIME && total < (double)INT64_MAX;

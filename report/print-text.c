@@ -31,7 +31,7 @@ static void print_outcome(FILE *out, const struct outcome *outcome)
 {
     static const char indent[] = "      ";
     const double *totals = outcome->totals;
-    (void)fprintf(out, "    %s, ", outcome->on_device ? "device" : "original");
+    (void)fprintf(out, "    %s, ", wording_side(outcome).text);
     put_text(out, outcome->reason);
     (void)fprintf(out, ": %.0f call%s, %s\n", totals[TOTAL_CALLS], plural(totals[TOTAL_CALLS]),
                   wording_time(outcome->spending).text);
@@ -50,7 +50,7 @@ static void print_outcome(FILE *out, const struct outcome *outcome)
                       wording_bytes(totals[TOTAL_BYTES_TO_DEVICE]).text,
                       wording_bytes(totals[TOTAL_BYTES_FROM_DEVICE]).text);
     } else if (totals[TOTAL_MEASURED_S] > 0) {
-        (void)fprintf(out, "%smeasured   original %s\n", indent,
+        (void)fprintf(out, "%smeasured   %s %s\n", indent, wording_side(outcome).text,
                       wording_seconds(totals[TOTAL_MEASURED_S]).text);
     }
     const char *why = wording_why(outcome);

@@ -66,9 +66,11 @@ static bool read_totals(const json_t *object, struct record *record, char cause[
     for (int k = 0; k < TOTALS; k++)
         if (!read_number(object, record_total_keys[k], 1e20, &record->totals[k], cause))
             return false;
+    if (!read_number(object, "threads", INT_MAX, &record->threads, cause))
+        return false;
     /* A record may sum a few timed calls of the original with many untimed ones. */
     double *totals = record->totals;
-    if (!record->on_device && totals[TOTAL_CALLS] > 1 &&
+    if (!record->on_device && record->threads == 0 && totals[TOTAL_CALLS] > 1 &&
         totals[TOTAL_MEASURED_S] < totals[TOTAL_PREDICTED_ORIGINAL_S] / 2)
         totals[TOTAL_MEASURED_S] = 0;
     return true;

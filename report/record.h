@@ -38,6 +38,7 @@ struct record {
     const char *file, *function, *reason, *device, *detail;
     unsigned line;
     bool on_device;
+    double threads;               /* 0 unless the host's shared a nest */
     const json_t *parallel_lines; /* an array of line numbers, or null */
     double totals[TOTALS];
     double run_s, start_us, span_s, pid;

@@ -102,10 +102,11 @@ static struct outcome *outcome_for(struct summary *summary, struct loop *loop,
 {
     /* An original's record names a device only once one has started, which is no difference. */
     const char *device = record->on_device ? record->device : "";
+    double threads = record->on_device ? 0 : record->threads;
     struct outcome **link = &loop->outcomes;
     size_t count = 0;
     for (; *link; link = &(*link)->next, count++)
-        if ((*link)->on_device == record->on_device &&
+        if ((*link)->on_device == record->on_device && (*link)->threads == threads &&
             strcmp((*link)->reason, record->reason) == 0 && strcmp((*link)->device, device) == 0)
             return *link;
 
@@ -118,6 +119,7 @@ static struct outcome *outcome_for(struct summary *summary, struct loop *loop,
     *outcome = (struct outcome){.reason = strdup(record->reason),
                                 .device = strdup(device),
                                 .detail = strdup(record->detail),
+                                .threads = threads,
                                 .on_device = record->on_device};
     if (outcome->reason && outcome->device && outcome->detail)
         return *link = outcome;
@@ -150,7 +152,8 @@ static void add_size(struct summary *summary, struct loop *loop, const struct re
     size->predicted_original_s += totals[TOTAL_PREDICTED_ORIGINAL_S];
     size->predicted_warm_device_s +=
         totals[TOTAL_PREDICTED_DEVICE_S] - totals[TOTAL_PREDICTED_INIT_S];
-    if (totals[TOTAL_MEASURED_S] > 0) {
+    /* The plot has the original on one thread. */
+    if (totals[TOTAL_MEASURED_S] > 0 && (record->on_device || record->threads == 0)) {
         size->measured_calls += totals[TOTAL_CALLS];
         size->measured_warm_s += totals[TOTAL_MEASURED_S] - totals[TOTAL_MEASURED_INIT_S];
     }

@@ -27,6 +27,7 @@ struct outcome {
     struct outcome *next;
     char *reason, *device, *detail; /* the first detail stands for the rest */
     bool on_device;
+    double threads;
     double totals[TOTALS];
     struct spending spending;
 };

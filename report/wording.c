@@ -37,6 +37,18 @@ struct phrase wording_time(struct spending spending)
     return phrase;
 }
 
+struct phrase wording_side(const struct outcome *outcome)
+{
+    struct phrase phrase;
+    if (outcome->threads > 0)
+        (void)snprintf(phrase.text, sizeof phrase.text, "original on %.0f threads",
+                       outcome->threads);
+    else
+        (void)snprintf(phrase.text, sizeof phrase.text, "%s",
+                       outcome->on_device ? "device" : "original");
+    return phrase;
+}
+
 static const char *meaning_of(const char *reason)
 {
     static const struct {

@@ -15,6 +15,8 @@ struct phrase wording_bytes(double bytes);
 /* The time spent, after "~" if over half of it is an estimate. */
 struct phrase wording_time(struct spending spending);
 
+struct phrase wording_side(const struct outcome *outcome);
+
 /* An outcome's detail, or else what its reason means and what to do about it; null for a reason
  * that needs no words, or is unknown. */
 const char *wording_why(const struct outcome *outcome);

@@ -279,7 +279,7 @@ enum gpuloop_nest_flag {
     GPULOOP_NEST_SHAREABLE = 65536,
     /* Called with `first` as GPULOOP_ASK_HELPERS, the twin only fills a gpuloop_helpers. */
     GPULOOP_NEST_HELPERS = 131072,
-    /* No iteration may be shared before the `inspect` helper has passed it. */
+    /* Whatever its arrays, no iteration may be shared before the `inspect` helper has passed it. */
     GPULOOP_NEST_INSPECTED = 262144
 };
 
@@ -428,8 +428,7 @@ typedef int32_t gpuloop_helper(uint64_t *slots, int64_t first, int64_t last, uin
 struct gpuloop_helpers {
     /* Writes nothing. Returns 1 if the iterations keep to what the analysis assumed, and no read
      * that is not CERTAIN meets a write. `words` has the addresses [lo, hi) that each array with
-     * GPULOOP_ARRAY_WRITE may write. Unless the nest is INSPECTED, an empty slice answers for all
-     * the reads that have no range. */
+     * GPULOOP_ARRAY_WRITE may write. */
     gpuloop_helper *inspect;
     /* Runs iterations, but never the last, and leaves their share of the reductions in `words`,
      * of which there are 2 + 2 * results. For the terms of each fold, there are words[1] bytes at

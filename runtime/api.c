@@ -1,4 +1,5 @@
 /* The calls that abi.h describes. They enter the guest state for all but the simplest work. */
+#include "runtime/crew.h"
 #include "runtime/engine.h"
 #include "runtime/launch.h"
 #include "runtime/log/timer.h"
@@ -138,7 +139,8 @@ static int32_t begin(struct gpuloop_run *room, struct gpuloop_site *site,
         __atomic_store_n(&site->threshold, UINT64_MAX, __ATOMIC_RELAXED);
         return 0;
     }
-    struct run *run = thread_is_active() ? NULL : thread_open(frame_of(room));
+    struct run *run =
+        thread_is_active() || crew_is_own_thread() ? NULL : thread_open(frame_of(room));
     if (!run)
         return 0;
     guest_enter(&run->program);
@@ -157,7 +159,7 @@ static uint64_t tell_policy(struct run *run)
 {
     double copy_s = run->tallied_copy_s + run->totals.bus.copy_s;
     double compute_s = run->tallied_compute_s + run->totals.compute_s;
-    run_report_passes(run);
+    pass_settle_all(run);
     /* A nest that fails its guard is no reason to give up a region that gains elsewhere. */
     if (run->setback && (run->faults || !run->kept) && !run_is_forced(run))
         policy_setback(&run->policy, run->reason, run->kept ? 0 : copy_s + compute_s);

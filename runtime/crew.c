@@ -30,16 +30,29 @@ static struct {
     struct lane lanes[CREW_MAX_THREADS]; /* the first is the caller's */
 } crew;
 
+static _Thread_local bool is_own_thread;
+
+struct crew_hand {
+    struct lane *lanes;
+    unsigned count, at, left; /* of lanes */
+};
+
+bool crew_take(struct crew_hand *hand, uint32_t *task)
+{
+    for (; hand->left; hand->left--, hand->at = hand->at + 1 < hand->count ? hand->at + 1 : 0) {
+        struct lane *lane = &hand->lanes[hand->at];
+        if (atomic_load_explicit(&lane->next, memory_order_relaxed) >= lane->end)
+            continue;
+        *task = atomic_fetch_add_explicit(&lane->next, 1, memory_order_relaxed);
+        if (*task < lane->end)
+            return true;
+    }
+    return false;
+}
+
 static void take_tasks(struct crew_work *work, unsigned own)
 {
-    for (unsigned k = 0; k < work->threads; k++) {
-        struct lane *lane = &crew.lanes[(own + k) % work->threads];
-        while (atomic_load_explicit(&lane->next, memory_order_relaxed) < lane->end) {
-            uint32_t task = atomic_fetch_add_explicit(&lane->next, 1, memory_order_relaxed);
-            if (task < lane->end)
-                work->run(work, task);
-        }
-    }
+    work->run(work, &(struct crew_hand){crew.lanes, work->threads, own, work->threads});
 }
 
 static void *run_thread(void *argument);
@@ -98,6 +111,7 @@ static void *run_thread(void *argument)
     struct lane *lane = argument;
     unsigned own = (unsigned)(lane - crew.lanes);
     struct doorbell *bell = own == 1 ? &crew.first_bell : &crew.rest_bell;
+    is_own_thread = true;
     pthread_setname_np(pthread_self(), "gpuloop-crew");
     for (uint64_t seen = 0, round; (round = await_round(bell, seen)); seen = round + round % 2) {
         rouse_others(own);
@@ -110,6 +124,11 @@ static void *run_thread(void *argument)
     }
     atomic_store(&lane->is_manned, false);
     return NULL;
+}
+
+bool crew_is_own_thread(void)
+{
+    return is_own_thread;
 }
 
 bool crew_is_busy(void)
@@ -142,8 +161,7 @@ static double close_round(void)
 void crew_run(struct crew_work *work, struct crew_report *report)
 {
     if (work->threads < 2 || work->tasks < 2 || atomic_exchange(&crew.busy, true)) {
-        for (uint32_t task = 0; task < work->tasks; task++)
-            work->run(work, task);
+        work->run(work, &(struct crew_hand){&(struct lane){.end = work->tasks}, 1, 0, 1});
         return;
     }
     open_round(work);

@@ -12,9 +12,15 @@
 
 enum { CREW_MAX_THREADS = 256 };
 
+/* One thread's place in the work. */
+struct crew_hand;
+
+/* Gives the thread a task, or returns false if none is left. */
+bool crew_take(struct crew_hand *hand, uint32_t *task);
+
 /* Each kind of work embeds this as its first member. */
 struct crew_work {
-    void (*run)(struct crew_work *self, uint32_t task);
+    void (*run)(struct crew_work *self, struct crew_hand *hand); /* all the tasks it can take */
     uint32_t tasks;
     unsigned threads; /* with the caller; at least 1 */
 };
@@ -23,6 +29,9 @@ struct crew_report {
     double waited_s; /* by the caller, for the last tasks */
     bool was_asleep; /* the threads had to be woken or started */
 };
+
+/* Whether the calling thread is one of the crew. */
+bool crew_is_own_thread(void);
 
 /* Whether another thread is in crew_run. */
 bool crew_is_busy(void);

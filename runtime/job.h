@@ -75,7 +75,9 @@ struct job {
     size_t update_room_bytes;
     struct spans updated; /* covers their targets */
 
-    double compute_s; /* what the kernels are predicted to take; 0 if nobody asked */
+    double compute_s;    /* what the kernels are predicted to take; 0 if nobody asked */
+    double considered_s; /* when deciding began, if a sample is being taken */
+    uint32_t passed;     /* launches of the nest that have used the passes of its last decision */
     uint32_t variant;
     uint32_t schedule;   /* whose build it waits for */
     bool irregular;      /* some array is */
@@ -106,6 +108,13 @@ static inline bool array_in(array_set set, uint32_t index)
 static inline int64_t job_trips(const struct job *job)
 {
     return job->values[job->nest->trips];
+}
+
+/* For a sample: the share of the nest's estimated work that is in `slice`. */
+static inline double job_work(const struct job *job, struct slice slice)
+{
+    return (double)expr_amount(job->values[job->nest->work]) * (double)(slice.last - slice.first) /
+           (double)job_trips(job);
 }
 
 static inline bool job_has(const struct job *job, uint32_t nest_flags)

@@ -8,6 +8,7 @@
 #include "runtime/memory/stage.h"
 #include "runtime/memory/window.h"
 #include "runtime/probe.h"
+#include "runtime/sample.h"
 #include "runtime/settings.h"
 #include "runtime/share.h"
 #include "runtime/stream.h"
@@ -188,6 +189,8 @@ static int run_device(struct job *job)
         engine_release(run);
         return leave_to_threads(job);
     }
+    if (sample)
+        sample->work[SIDE_DEVICE] += job_work(job, job->slice);
     if (run_is_sole(run) || mirror_is_idle(&engine.mirror))
         engine_release(run);
     if (job_has(job, GPULOOP_NEST_SEARCH))
@@ -242,6 +245,7 @@ static struct policy_launch describe(struct job *job, enum policy_readiness read
         sizes.upload_bytes += size_bytes;
         sizes.download_bytes += view->written ? size_bytes : 0;
     }
+    unsigned threads = share_plan(job);
     return (struct policy_launch){.nest = job->index,
                                   .values = job->values,
                                   .done = job->slice.first,
@@ -249,7 +253,9 @@ static struct policy_launch describe(struct job *job, enum policy_readiness read
                                                job_resumable(job) && job->writes_bounded &&
                                                !resident(job)->dirty.count,
                                   .readiness = readiness,
-                                  .threads = share_plan(job),
+                                  .passed = job->passed,
+                                  .threads = threads,
+                                  .inspected = threads > 1 && job->needs_inspection,
                                   .footprint_bytes = sizes.footprint_bytes,
                                   .upload_bytes = sizes.upload_bytes,
                                   .repaid_bytes = keep_repaid_bytes(job, resident(job)),
@@ -297,12 +303,16 @@ static int place_forced(struct job *job, enum policy_readiness readiness)
         struct policy_decision decision = policy_predict(&job->run->policy, &launch);
         add_prediction(job, &decision);
     }
+    if (sample) {
+        struct policy_launch launch = describe(job, readiness);
+        policy_sample(&job->run->policy, &launch, sample);
+    }
     return run_device(job);
 }
 
 static int place_on_threads(struct job *job)
 {
-    struct crew_report report = {0};
+    struct policy_shared report = {0};
     struct slice whole = {0, INT64_MAX};
     unsigned threads = share_plan(job);
     if (threads < 2)
@@ -318,14 +328,13 @@ static int run_timed(struct job *job, const struct policy_decision *decision, in
     struct slice slice = {job->slice.first, last};
     host_prepare(job, slice);
     double start_s = clock_s();
-    struct crew_report report = {0};
+    struct policy_shared report = {0};
     bool ended = (decision->threads > 1 ? share_call(job, slice, decision->threads, &report)
                                         : host_call(job, slice)) ||
                  last == INT64_MAX;
-    double host_s = ended && job_has(job, GPULOOP_NEST_SEARCH) ? 0 : clock_s() - start_s;
-    job->run->trial.host_s += host_s;
-    policy_ran_shared(&job->run->policy, decision,
-                      &(struct policy_shared){host_s, report.waited_s, report.was_asleep});
+    report.host_s = ended && job_has(job, GPULOOP_NEST_SEARCH) ? 0 : clock_s() - start_s;
+    job->run->trial.host_s += report.host_s;
+    policy_ran_shared(&job->run->policy, decision, &report);
     if (ended)
         return GPULOOP_RAN_TWIN;
     job->slice.first = last;
@@ -334,28 +343,24 @@ static int run_timed(struct job *job, const struct policy_decision *decision, in
     return run_twin(job);
 }
 
-static void give_passes(struct job *job, uint32_t count, double original_s)
-{
-    job->run->passes[job->index % RUN_PASSES] =
-        (struct pass){.nest = job->index,
-                      .left = count,
-                      .most_work = expr_amount(job->values[job->nest->work]),
-                      .original_ns = count ? (uint64_t)(original_s * 1e9) : 0};
-}
-
 static int place_by_policy(struct job *job, enum policy_readiness readiness)
 {
     struct policy_run *policy = &job->run->policy;
     struct policy_launch launch = describe(job, readiness);
     probe_reduction(job, &launch);
     struct policy_decision decision = policy_decide(policy, &launch);
+    if (sample && !job->predicted) {
+        sample->decisions++;
+        sample->deciding_s += clock_s() - job->considered_s;
+    }
     if (job->run->trial.stage == TRIAL_PREPARING && !job->device_barred) {
         decision.prepare = true;
         decision.passes = 0;
         job->run->trial.was_unready |= readiness != POLICY_READY;
     }
     add_prediction(job, &decision);
-    give_passes(job, decision.passes, decision.times.original_s);
+    pass_give(job->run, job->index, expr_amount(job->values[job->nest->work]), &decision);
+    job->passed = 0;
     if (decision.passes && job->run->holds_engine && mirror_is_idle(&engine.mirror))
         engine_release(job->run);
     if (decision.prepare && readiness == POLICY_COLD)
@@ -450,6 +455,7 @@ static enum gpuloop_outcome stay_beside_mirror(struct job *job, const char *reas
 
 static void forget_last_job(struct job *job)
 {
+    job->considered_s = sample ? clock_s() : 0;
     job->compute_s = 0;
     job->probe_pages = job->predicted = job->reads_bounded = job->unshareable = false;
     job->device_barred = is_barred(job);
@@ -487,16 +493,26 @@ static enum gpuloop_outcome stay_quickly(struct job *job, const char *reason)
     return GPULOOP_RAN_TWIN;
 }
 
-static bool takes_pass(struct job *job, uint64_t work)
+/* The verdict stands, but the arrays may be others. */
+static enum gpuloop_outcome share_quickly(struct job *job, struct pass *pass)
 {
-    struct pass *pass = &job->run->passes[job->index % RUN_PASSES];
-    if (!pass->left || pass->nest != job->index || work > pass->most_work || job->run->holds_engine)
-        return false;
-    pass->left--;
-    job->run->passed_launches++;
-    job->run->passed_work += work;
-    job->run->passed_ns += pass->original_ns;
-    return true;
+    struct policy_shared report = {0};
+    struct slice whole = {0, INT64_MAX};
+    guest_enter(&job->run->program);
+    job->unshareable = false;
+    expr_evaluate_rest(job->region, job->nest, job->slots, job->values);
+    unsigned threads = guard_check(job) || guard_kernels(job) ? 1 : share_plan(job);
+    if (threads > 1)
+        share_call(job, whole, threads, &report);
+    else
+        host_call(job, whole);
+    if (report.waited_s > pass->times.original_s)
+        policy_delayed(report.waited_s - pass->times.original_s);
+    if (report.waited_s > pass->times.original_s || report.was_asleep || threads < 2 ||
+        job->unshareable)
+        pass->left = 0;
+    guest_leave(&job->run->program);
+    return GPULOOP_RAN_TWIN;
 }
 
 /* ---- Fused nests, which are only ever a faster way for their parts to run on the device. ---- */
@@ -573,6 +589,7 @@ static enum gpuloop_outcome launch_fused(struct job *job)
     uint64_t iterations = expr_amount(job->values[job->nest->iterations]);
     guest_enter(&run->program);
     forget_last_job(job);
+    job->passed = 0;
     int outcome = place_fused(job);
     if (outcome == GPULOOP_DECLINED && run->holds_engine && mirror_is_idle(&engine.mirror))
         engine_release(run);
@@ -598,11 +615,13 @@ enum gpuloop_outcome launch_job(struct job *job)
     bool host_bound = is_host_bound(job, &reason);
     if (host_bound && !run->holds_engine)
         return stay_quickly(job, reason);
-    if (takes_pass(job, expr_amount(job->values[nest->work])))
-        return stay_quickly(job, NULL);
+    uint64_t work = expr_amount(job->values[nest->work]);
+    struct pass *pass = run->holds_engine ? NULL : pass_take(&run->passes, job->index, work);
+    if (pass)
+        return pass->threads > 1 ? share_quickly(job, pass) : stay_quickly(job, NULL);
 
     guest_enter(&run->program);
-    run_report_passes(run);
+    job->passed = pass_settle(run, job->index);
     if (!host_bound && !run_is_forced(job->run) && !resident(job)->dirty.count &&
         run->trial.stage != TRIAL_PREPARING &&
         policy_too_small(&run->policy, job->values[nest->work])) {
@@ -610,7 +629,7 @@ enum gpuloop_outcome launch_job(struct job *job)
         reason = "small";
     }
     if (host_bound && !run->holds_engine) {
-        give_passes(job, SMALL_PASSES, 0);
+        pass_give(run, job->index, work, &(struct policy_decision){.passes = SMALL_PASSES});
         guest_leave(&run->program);
         return stay_quickly(job, reason);
     }

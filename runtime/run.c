@@ -45,13 +45,6 @@ void run_detail(struct run *run, const char *format, ...)
     va_end(arguments);
 }
 
-void run_report_passes(struct run *run)
-{
-    policy_passed(&run->policy, run->passed_launches, run->passed_work);
-    run->totals.predicted.original_s += 1e-9 * (double)run->passed_ns;
-    run->passed_launches = run->passed_work = run->passed_ns = 0;
-}
-
 bool run_page_readable(struct run *run, uintptr_t address)
 {
     uintptr_t page = address / PAGE_BYTES;

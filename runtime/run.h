@@ -5,15 +5,9 @@
 #include "runtime/guest.h"
 #include "runtime/log/tally.h"
 #include "runtime/memory/spans.h"
+#include "runtime/pass.h"
 
-enum { RUN_KNOWN_PAGES = 16, RUN_PASSES = 16 };
-
-/* Leave for a nest to stay on the host without a decision. */
-struct pass {
-    uint32_t nest, left;
-    uint64_t most_work;
-    uint64_t original_ns; /* as predicted for each launch */
-};
+enum { RUN_KNOWN_PAGES = 16 };
 
 struct job;
 
@@ -30,9 +24,6 @@ struct run {
     double tallied_copy_s, tallied_compute_s;
     const char *reason; /* the best explanation so far */
 
-    struct pass passes[RUN_PASSES];                   /* by nest, modulo their number */
-    uint64_t passed_launches, passed_work, passed_ns; /* that the policy has yet to hear of */
-
     struct trial_entry trial; /* its `work` is 0 unless the site's trial is to hear of this run */
 
     uint64_t banned_nests; /* bit k % 64: nest k has faulted */
@@ -46,6 +37,7 @@ struct run {
     bool counted;    /* a tally has this call */
     bool differed;   /* verify mode found a difference, which `reason` names */
 
+    struct passes passes;
     uintptr_t readable_pages[RUN_KNOWN_PAGES]; /* a cache of page numbers, plus one */
     char detail[TALLY_DETAIL_BYTES]; /* last, so that only its first byte needs clearing */
 };
@@ -69,9 +61,6 @@ bool run_take_underflow(struct run *run, uint32_t fault);
 
 /* Gives the log a sentence, unless it has one for this run. */
 void run_detail(struct run *run, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* Tells the policy of the launches that it was not asked about. Call it before asking more. */
-void run_report_passes(struct run *run);
 
 /* Whether the page that holds `address` can be read. Remembers those that can. */
 bool run_page_readable(struct run *run, uintptr_t address);

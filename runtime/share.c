@@ -3,7 +3,11 @@
  * is as the original has it after some iteration, and signals are let in. */
 #include "runtime/share.h"
 
+#include "cost-model/model.h"
+#include "runtime/crew.h"
 #include "runtime/host.h"
+#include "runtime/memory/segment.h"
+#include "runtime/sample.h"
 #include "runtime/settings.h"
 #include "runtime/signals.h"
 
@@ -12,7 +16,7 @@
 
 enum {
     /* A task takes between about a microsecond and a millisecond, and a round up to 50 ms. */
-    LEAST_TASK_WORK = 4096,
+    LEAST_TASK_WORK = 16384,
     MOST_TASK_WORK = 4 << 20,
     ROUND_WORK = 256 << 20,
     LEAST_TASKS = 32,
@@ -31,11 +35,15 @@ enum {
 
 /* ---- Whether. ---- */
 
+static bool could_share(const struct job *job)
+{
+    return job_has(job, GPULOOP_NEST_SHAREABLE) && job->run->has_policy && !settings.forked &&
+           settings.threads > 1;
+}
+
 bool share_is_possible(const struct job *job)
 {
-    const struct run *run = job->run;
-    return job_has(job, GPULOOP_NEST_SHAREABLE) && run->has_policy && !settings.forked &&
-           (settings.mode == MODE_THREADS || !run_is_forced(run)) && settings.threads > 1;
+    return could_share(job) && (settings.mode == MODE_THREADS || !run_is_forced(job->run));
 }
 
 static bool is_unbounded(struct extent extent)
@@ -56,6 +64,9 @@ static uint32_t clash_with(const struct job *job, const struct view *view, struc
             (extent.flags & GPULOOP_RANGE_CERTAIN) || view_is(view, GPULOOP_ARRAY_WRITE);
         if (!is_unbounded(extent) && span_overlaps(extent.span, written))
             clashes |= is_certain ? CLASH_CERTAIN : CLASH_DOUBTFUL;
+        else if (is_unbounded(extent) && (view_is(view, GPULOOP_ARRAY_WILD) ||
+                                          segment_of(view->root) == segment_of(written.lo)))
+            clashes |= CLASH_DOUBTFUL;
     }
     return clashes;
 }
@@ -92,7 +103,7 @@ static uint32_t all_clashes(const struct job *job)
 unsigned share_plan(struct job *job)
 {
     uint64_t trips = (uint64_t)(job_trips(job) - job->slice.first);
-    if (!share_is_possible(job) || job->unshareable || trips < 2 || crew_is_busy())
+    if (!could_share(job) || job->unshareable || trips < 2 || crew_is_busy())
         return 1;
     uint32_t clashes = all_clashes(job);
     job->needs_inspection = (clashes & CLASH_DOUBTFUL) || job_has(job, GPULOOP_NEST_INSPECTED);
@@ -125,8 +136,10 @@ struct sharing {
     _Atomic uint64_t fp_status;
     _Atomic uint64_t error; /* the last task to set errno, and then the value */
     atomic_bool rejected;
-    int32_t ended;
-    uint64_t written[2 * GPULOOP_MAX_ARRAYS];
+    bool ended;
+    struct crew_report report;
+    double inspecting_s;
+    uint64_t *written; /* for the inspector */
 };
 
 static struct slice task_slice(const struct sharing *sharing, const struct batch *batch,
@@ -142,80 +155,107 @@ static uint64_t *task_words(const struct sharing *sharing, const struct batch *b
     return batch->words + (size_t)task * sharing->part_words;
 }
 
-/* Puts this thread in the program's floating-point mode, and clears errno. */
-static struct guest begin_task(const struct sharing *sharing)
+/* Puts this thread in the program's floating-point mode, and returns the state that it had. */
+static struct guest begin_tasks(const struct sharing *sharing)
 {
     struct guest own = {.error = errno};
+    uint64_t status = atomic_load_explicit(&sharing->fp_status, memory_order_relaxed);
     fp_get(&own);
-    guest_leave(&(struct guest){0, sharing->fp_control,
-                                atomic_load_explicit(&sharing->fp_status, memory_order_relaxed)});
+    if (own.fp_control != sharing->fp_control || (own.fp_status & ~status))
+        fp_set(sharing->fp_control, status);
+    errno = 0;
     return own;
 }
 
-static void end_task(struct sharing *sharing, uint32_t task, const struct guest *own)
+static void end_tasks(struct sharing *sharing, const struct guest *own)
 {
-    struct guest after = {.error = errno};
+    struct guest after;
     fp_get(&after);
     if (after.fp_status & ~atomic_load_explicit(&sharing->fp_status, memory_order_relaxed))
         atomic_fetch_or(&sharing->fp_status, after.fp_status);
-    uint64_t error = (uint64_t)task << 32 | (uint32_t)after.error;
-    for (uint64_t known = after.error ? atomic_load(&sharing->error) : error; known < error;)
-        if (atomic_compare_exchange_weak(&sharing->error, &known, error))
-            break;
     /* The flags stay, since setting them is slow and they are the runtime's own from here on. */
-    guest_leave(&(struct guest){own->error, own->fp_control, after.fp_status});
+    if (after.fp_control != own->fp_control)
+        fp_set(own->fp_control, after.fp_status);
+    errno = own->error;
 }
 
-static void inspect_task(struct crew_work *work, uint32_t task)
+static void note_error(struct sharing *sharing, uint32_t task)
+{
+    uint64_t error = (uint64_t)task << 32 | (uint32_t)errno;
+    for (uint64_t known = atomic_load(&sharing->error); known < error;)
+        if (atomic_compare_exchange_weak(&sharing->error, &known, error))
+            break;
+    errno = 0;
+}
+
+static void inspect_tasks(struct crew_work *work, struct crew_hand *hand)
 {
     struct sharing *sharing = (struct sharing *)work;
-    struct slice slice = task_slice(sharing, &sharing->batch, task);
-    struct guest own = begin_task(sharing);
-    if (!sharing->helpers.inspect(sharing->job->slots, slice.first, slice.last, sharing->written))
-        atomic_store(&sharing->rejected, true);
+    struct guest own = begin_tasks(sharing);
+    for (uint32_t task; !atomic_load(&sharing->rejected) && crew_take(hand, &task);) {
+        struct slice slice = task_slice(sharing, &sharing->batch, task);
+        if (!sharing->helpers.inspect(sharing->job->slots, slice.first, slice.last,
+                                      sharing->written))
+            atomic_store(&sharing->rejected, true);
+    }
     guest_leave(&own);
 }
 
-/* Twins write their output slots even when they stop short. */
-static void run_twin_on(struct sharing *sharing, struct slice slice)
+static void join_parts(const struct sharing *sharing, const struct batch *batch)
 {
-    struct job *job = sharing->job;
-    uint64_t slots[GPULOOP_MAX_SLOTS];
-    bool is_last = slice.last == job_trips(job);
-    memcpy(slots, job->slots, job->nest->slots * sizeof *slots);
-    job->twin(slots, slice.first, is_last ? INT64_MAX : slice.last);
-    if (is_last) {
-        memcpy(job->outputs, slots, job->nest->slots * sizeof *slots);
-        sharing->ended = 1;
-    }
-}
-
-static void join_batch(struct sharing *sharing, struct batch *batch)
-{
-    struct guest own = begin_task(sharing);
     for (uint32_t task = 0; task < batch->tasks; task++) {
         struct slice slice = task_slice(sharing, batch, task);
         sharing->helpers.join(sharing->job->slots, slice.first, slice.last,
                               task_words(sharing, batch, task));
     }
-    end_task(sharing, 0, &own);
 }
 
-static void run_task(struct crew_work *work, uint32_t task)
+static void join_batch(struct sharing *sharing, const struct batch *batch)
+{
+    struct guest own = begin_tasks(sharing);
+    join_parts(sharing, batch);
+    end_tasks(sharing, &own);
+}
+
+static void run_parts(struct crew_work *work, struct crew_hand *hand)
 {
     struct sharing *sharing = (struct sharing *)work;
-    if (sharing->unjoined.tasks && task-- == 0) {
-        join_batch(sharing, &sharing->unjoined);
-        return;
-    }
-    struct slice slice = task_slice(sharing, &sharing->batch, task);
-    struct guest own = begin_task(sharing);
-    if (sharing->helpers.part)
+    struct guest own = begin_tasks(sharing);
+    for (uint32_t task; crew_take(hand, &task);) {
+        if (sharing->unjoined.tasks && task-- == 0) {
+            join_parts(sharing, &sharing->unjoined);
+            continue;
+        }
+        struct slice slice = task_slice(sharing, &sharing->batch, task);
         sharing->helpers.part(sharing->job->slots, slice.first, slice.last,
                               task_words(sharing, &sharing->batch, task));
-    else
-        run_twin_on(sharing, slice);
-    end_task(sharing, task, &own);
+        if (errno)
+            note_error(sharing, task);
+    }
+    end_tasks(sharing, &own);
+}
+
+static void run_twins(struct crew_work *work, struct crew_hand *hand)
+{
+    struct sharing *sharing = (struct sharing *)work;
+    struct job *job = sharing->job;
+    struct guest own = begin_tasks(sharing);
+    /* Twins write their output slots even when they stop short. */
+    uint64_t slots[GPULOOP_MAX_SLOTS];
+    size_t size_bytes = job->nest->slots * sizeof *slots;
+    memcpy(slots, job->slots, size_bytes);
+    for (uint32_t task; crew_take(hand, &task);) {
+        struct slice slice = task_slice(sharing, &sharing->batch, task);
+        bool is_last = slice.last == job_trips(job);
+        job->twin(slots, slice.first, is_last ? INT64_MAX : slice.last);
+        if (errno)
+            note_error(sharing, task);
+        if (is_last) {
+            memcpy(job->outputs, slots, size_bytes);
+            sharing->ended = true;
+        }
+    }
+    end_tasks(sharing, &own);
 }
 
 /* ---- Rounds. ---- */
@@ -315,13 +355,10 @@ static const char *prepare(struct sharing *sharing, struct slice slice)
         return "the program handles SIGFPE";
     if (job_has(job, GPULOOP_NEST_HELPERS))
         job->twin((uint64_t *)&sharing->helpers, GPULOOP_ASK_HELPERS, 0);
-    if (sharing->helpers.inspect && (job->irregular || job->needs_inspection)) {
-        list_writes(sharing);
-        sharing->batch = (struct batch){.slice = {slice.first, slice.first}, .tasks = 1};
-        inspect_task(&sharing->work, 0);
-    }
-    if (sharing->rejected || (job->needs_inspection && !sharing->helpers.inspect))
+    if (job->needs_inspection && !sharing->helpers.inspect)
         return "the loop may read what it writes";
+    if (job->needs_inspection)
+        list_writes(sharing);
     size_tasks(sharing);
     uint64_t tasks = divide_up((uint64_t)(slice.last - slice.first), (uint64_t)sharing->task_trips);
     if (sharing->helpers.part && !reserve_parts(sharing, tasks))
@@ -340,18 +377,21 @@ static void next_batch(struct sharing *sharing, struct slice rest)
         sharing->batch.slice.last = rest.first + (int64_t)tasks * sharing->task_trips;
 }
 
-static void run_batch(struct sharing *sharing, struct crew_report *report)
+static void run_batch(struct sharing *sharing)
 {
     struct batch *batch = &sharing->batch;
     sharing->work.tasks = batch->tasks;
-    sharing->work.run = inspect_task;
-    if (sharing->job->needs_inspection)
-        crew_run(&sharing->work, report);
+    sharing->work.run = inspect_tasks;
+    if (sharing->job->needs_inspection) {
+        double start_s = clock_s();
+        crew_run(&sharing->work, &sharing->report);
+        sharing->inspecting_s += clock_s() - start_s;
+    }
     if (sharing->rejected)
         return;
     sharing->work.tasks += sharing->unjoined.tasks > 0;
-    sharing->work.run = run_task;
-    crew_run(&sharing->work, report);
+    sharing->work.run = sharing->helpers.part ? run_parts : run_twins;
+    crew_run(&sharing->work, &sharing->report);
     if (sharing->job->nest->folds.count) {
         struct batch done = *batch;
         *batch = sharing->unjoined;
@@ -371,18 +411,18 @@ static void hand_back(struct sharing *sharing)
 }
 
 /* Returns the iteration that it got to. */
-static int64_t run_rounds(struct sharing *sharing, struct slice rest, struct crew_report *report)
+static int64_t run_rounds(struct sharing *sharing, struct slice rest)
 {
     const struct job *job = sharing->job;
     bool is_brief = expr_amount(job->values[job->nest->work]) < BRIEF_WORK &&
-                    !(job->region->flags & GPULOOP_REGION_GUESSED);
+                    !cost_is_guessed(job->region, job->nest);
     /* A handler may fork between two rounds, and the child has no threads. */
     while (rest.first < rest.last && !sharing->rejected && !settings.forked) {
         sigset_t saved;
         next_batch(sharing, rest);
         int64_t reached = sharing->batch.slice.last;
         (is_brief ? signals_block_all : signals_block_handled)(&saved);
-        run_batch(sharing, report);
+        run_batch(sharing);
         signals_restore(&saved);
         hand_back(sharing);
         if (!sharing->rejected)
@@ -395,10 +435,12 @@ static int64_t run_rounds(struct sharing *sharing, struct slice rest, struct cre
 }
 
 int32_t share_call(struct job *job, struct slice slice, unsigned threads,
-                   struct crew_report *report)
+                   struct policy_shared *report)
 {
     struct run *run = job->run;
+    uint64_t written[2 * GPULOOP_MAX_ARRAYS];
     struct sharing sharing = {.work.threads = threads,
+                              .written = written,
                               .job = job,
                               .fp_control = run->program.fp_control,
                               .fp_status = run->program.fp_status};
@@ -407,7 +449,7 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads,
     struct slice shared = {slice.first, slice.last < end ? slice.last : end};
     const char *obstacle = prepare(&sharing, shared);
     if (!obstacle)
-        slice.first = run_rounds(&sharing, shared, report);
+        slice.first = run_rounds(&sharing, shared);
     if (obstacle || sharing.rejected) {
         job->unshareable = true;
         run_detail(run, "line %u: one thread ran it, because %s", job->nest->line,
@@ -418,6 +460,11 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads,
         run->totals.threads = (uint32_t)max_u64(run->totals.threads, threads);
         atomic_store_explicit(&job->memory->shared, true, memory_order_relaxed);
     }
+    *report = (struct policy_shared){.waited_s = sharing.report.waited_s,
+                                     .inspecting_s = sharing.inspecting_s,
+                                     .was_asleep = sharing.report.was_asleep};
+    if (sample)
+        sample->work[SIDE_THREADS] += job_work(job, (struct slice){shared.first, slice.first});
     if (sharing.ended)
         memcpy(job->slots, job->outputs, job->nest->slots * sizeof *job->slots);
     return sharing.ended || (slice.first < slice.last && host_call(job, slice));

@@ -3,19 +3,18 @@
 #ifndef GPULOOP_RUNTIME_SHARE_H
 #define GPULOOP_RUNTIME_SHARE_H
 
-#include "runtime/crew.h"
 #include "runtime/job.h"
 
 /* Whether the nest and the settings allow threads at all. Needs no guest state. */
 bool share_is_possible(const struct job *job);
 
 /* After guard_check and guard_kernels have passed: how many threads could share what is left of the
- * job; 1 if none may. Sets job->needs_inspection. */
+ * job; 1 if none could. Sets job->needs_inspection. */
 unsigned share_plan(struct job *job);
 
 /* Runs `slice` as host_call does, and returns the same. It is exact however it goes: whatever
- * threads cannot do, the twin does alone. */
+ * threads cannot do, the twin does alone. Fills in all of the report but `host_s`. */
 int32_t share_call(struct job *job, struct slice slice, unsigned threads,
-                   struct crew_report *report);
+                   struct policy_shared *report);
 
 #endif

@@ -21,7 +21,7 @@ void signals_block_all(sigset_t *saved)
 
 void signals_block_handled(sigset_t *saved)
 {
-    static const int endings[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGTSTP, SIGALRM, SIGXCPU};
+    static const int endings[] = {SIGINT, SIGTERM, SIGQUIT, SIGHUP, SIGALRM};
     sigset_t set = asynchronous();
     for (size_t k = 0; k < sizeof endings / sizeof *endings; k++)
         if (!signals_is_handled(endings[k]))

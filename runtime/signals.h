@@ -9,7 +9,7 @@
 
 void signals_block_all(sigset_t *saved);
 
-/* The same, but for the signals by which users end or stop a program that has no handler for them.
+/* The same, but for the signals by which users end a program that has no handler for them.
  * This takes a few system calls more, so it is for work that may be long. */
 void signals_block_handled(sigset_t *saved);
 

@@ -6,9 +6,11 @@ bin_PROGRAMS = gpuloop-calibrate
 gpuloop_calibrate_SOURCES = \
 	main.c \
 	check.c check.h \
-	measure.h measure-device.c measure-host.c \
-	stopwatch.c stopwatch.h
+	fit.c fit.h \
+	measure.h measure-device.c measure-host.c measure-threads.c \
+	stopwatch.c stopwatch.h \
+	train.c train.h \
+	trials.c trials.h
 gpuloop_calibrate_LDADD = \
-	$(top_builddir)/cost-model/libcost.la \
-	$(top_builddir)/runtime/device/libdevice.la \
+	$(top_builddir)/runtime/libcore.la \
 	-ldl -lm

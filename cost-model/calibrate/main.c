@@ -1,7 +1,9 @@
 /* gpuloop-calibrate: measures this machine and writes its profile. */
 #include "cost-model/calibrate/check.h"
 #include "cost-model/calibrate/measure.h"
+#include "cost-model/calibrate/train.h"
 #include "cost-model/machine.h"
+#include "cost-model/model.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -15,12 +17,16 @@
 enum { EXIT_USAGE = 2 };
 
 static const char usage[] =
-    "Usage: gpuloop-calibrate [--quick] [--output FILE] [--device D]\n"
+    "Usage: gpuloop-calibrate [--quick] [--train] [--output FILE] [--device D]\n"
+    "       gpuloop-calibrate --train --samples FILE [--output FILE]\n"
     "       gpuloop-calibrate --list\n"
     "       gpuloop-calibrate --check [--device D]\n"
     "Measures this machine, so that programs built with gpuloop know when a device pays.\n"
     "\n"
     "  --quick        take fewer and shorter samples\n"
+    "  --train        also time some loops on every side, fit a classifier to them, and\n"
+    "                 compare it with the formula; the better one is used\n"
+    "  --samples FILE measure nothing, and train the profile in use on these samples\n"
     "  --output FILE  write the profile there, or to standard output for -\n"
     "                 (default: $GPULOOP_PROFILE, or $XDG_CONFIG_HOME/gpuloop/profile)\n"
     "  --device D     measure only this device, and keep the others in the profile;\n"
@@ -34,8 +40,8 @@ enum command { CALIBRATE, LIST, CHECK, HELP, VERSION, MISUSED };
 
 struct options {
     enum command command;
-    bool quick;
-    const char *output, *device;
+    bool quick, train;
+    const char *output, *device, *samples;
 };
 
 struct devices {
@@ -46,10 +52,11 @@ struct devices {
 static struct options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"quick", no_argument, NULL, 'q'},        {"output", required_argument, NULL, 'o'},
-        {"device", required_argument, NULL, 'd'}, {"list", no_argument, NULL, LIST},
-        {"check", no_argument, NULL, CHECK},      {"help", no_argument, NULL, HELP},
-        {"version", no_argument, NULL, VERSION},  {NULL, 0, NULL, 0}};
+        {"quick", no_argument, NULL, 'q'},         {"output", required_argument, NULL, 'o'},
+        {"device", required_argument, NULL, 'd'},  {"list", no_argument, NULL, LIST},
+        {"check", no_argument, NULL, CHECK},       {"help", no_argument, NULL, HELP},
+        {"version", no_argument, NULL, VERSION},   {"train", no_argument, NULL, 't'},
+        {"samples", required_argument, NULL, 's'}, {NULL, 0, NULL, 0}};
     struct options options = {.command = CALIBRATE};
     const char *complaint = NULL;
     for (int option; (option = getopt_long(argc, argv, "", known, NULL)) != -1;) {
@@ -57,6 +64,10 @@ static struct options parse_options(int argc, char **argv)
             return (struct options){.command = option == '?' ? MISUSED : (enum command)option};
         if (option == 'q')
             options.quick = true;
+        else if (option == 't')
+            options.train = true;
+        else if (option == 's')
+            options.samples = optarg;
         else if (option == 'o' || option == 'd')
             *(option == 'o' ? &options.output : &options.device) = optarg;
         else if (options.command == CALIBRATE)
@@ -70,6 +81,11 @@ static struct options parse_options(int argc, char **argv)
         complaint = "--output and --device need a value";
     if (options.output && options.command != CALIBRATE)
         complaint = "--list and --check write no profile; GPULOOP_PROFILE names the one to check";
+    if (options.train && options.command != CALIBRATE)
+        complaint = "--train does not go with --list or --check";
+    if (options.samples && (!options.train || options.device || options.quick))
+        complaint =
+            "--samples needs --train, and measures nothing for --device or --quick to change";
     if (complaint) {
         (void)fprintf(stderr, "gpuloop-calibrate: %s\n", complaint);
         options.command = MISUSED;
@@ -158,6 +174,8 @@ static bool write_profile(const struct destination *to, const struct profile *pr
     umask(mask);
     bool written = to->stream ? fputs(text, to->stream) >= 0 && fflush(to->stream) == 0
                               : files_replace(to->path, DEFFILEMODE & ~mask, text, length);
+    if (written && !to->stream)
+        printf("Wrote %s\n", to->path);
     return written || cannot_write(to->path);
 }
 
@@ -169,6 +187,34 @@ static void summarise(const struct profile_host *host, const struct profile_devi
                   host->op_s[GPULOOP_OP_DOUBLE] / device->op_s[GPULOOP_OP_DOUBLE],
                   device->upload.large_bytes_per_s / 1e9, device->download.large_bytes_per_s / 1e9,
                   device->launch_s * 1e6, device->start_s, device->build_s);
+}
+
+/* For the device that programs will use, unless one is named. */
+static bool train(const struct options *options, const struct destination *to, const char *device,
+                  struct profile *profile)
+{
+    const struct profile_device *best = profile->devices;
+    for (size_t k = 1; k < profile->device_count; k++)
+        if (cost_reference_job_s(&profile->devices[k]) < cost_reference_job_s(best))
+            best = &profile->devices[k];
+    struct training training = {.samples = options->samples,
+                                .device = device ? device : best->name,
+                                .quick = options->quick,
+                                .report = to->stream == stdout ? stderr : stdout};
+    return train_profile(&training, profile);
+}
+
+static bool train_on_samples(const struct options *options)
+{
+    static struct destination to;
+    static struct machine_profile found;
+    machine_load_profile(&found);
+    if (*found.problem) {
+        (void)fprintf(stderr, "gpuloop-calibrate: %s\n", found.problem);
+        return false;
+    }
+    return open_destination(options->output, &to) && train(options, &to, NULL, &found.profile) &&
+           write_profile(&to, &found.profile);
 }
 
 static bool calibrate(const struct options *options)
@@ -205,11 +251,10 @@ static bool calibrate(const struct options *options)
         if (kept)
             profile.devices[profile.device_count++] = *kept;
     }
-    if (!any || !write_profile(&to, &profile))
-        return false;
-    if (!to.stream)
-        printf("Wrote %s\n", to.path);
-    return all;
+    const char *named = options->device ? devices.list[devices.selected].name : NULL;
+    if (any && options->train)
+        all &= train(options, &to, named, &profile);
+    return any && write_profile(&to, &profile) && all;
 }
 
 int main(int argc, char **argv)
@@ -218,7 +263,7 @@ int main(int argc, char **argv)
     bool done = true;
     switch (options.command) {
     case CALIBRATE:
-        done = calibrate(&options);
+        done = options.samples ? train_on_samples(&options) : calibrate(&options);
         break;
     case LIST:
         done = list_devices();

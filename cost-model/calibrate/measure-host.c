@@ -232,5 +232,8 @@ bool measure_host(struct effort effort, struct profile_host *host)
     host->all_cores_bytes_per_s =
         fmax(host->memory_bytes_per_s, stream_bytes_per_s(machine_cores(), effort));
     free(big);
+
+    (void)fputs("  threads\n", stderr);
+    measure_threads(effort, host);
     return true;
 }

@@ -7,6 +7,7 @@
 #include "runtime/device/device.h"
 
 bool measure_host(struct effort effort, struct profile_host *host);
+void measure_threads(struct effort effort, struct profile_host *host);
 
 /* Starts and ends the device itself, since that is one of the things to be timed. */
 bool measure_device(const struct device_info *info, const struct profile_host *host,

@@ -106,7 +106,7 @@ static bool inspector_node(struct ir_rewriter *rw, struct ir_node *node)
 static bool is_blind(const struct ir_node *fault)
 {
     return fault->imm != GPULOOP_FAULT_UNDERFLOW && fault->part != IR_ZERO_TEST &&
-           fault->part != IR_HOST_SAFE;
+           fault->part != IR_HOST_SAFE && fault->part != IR_FRAMES_TEST;
 }
 
 struct checks {
@@ -126,16 +126,17 @@ static struct checks find_checks(const struct nest *nest)
         const struct access *access = nest->accesses->of[node->id];
         bool is_unproven = access && !access->array->is_written && checks.written_arrays &&
                            nest->bounds_checks[node->id] != CHECK_NEVER;
-        bool is_needed = (node->op == IR_FAULT && is_blind(node)) ||
-                         (is_unproven && nest->bounds_checks[node->id] == CHECK_ALWAYS);
-        checks.verdict.is_needed |= is_needed;
-        if (is_unproven && access->array->root->object_bytes && !access->array->is_wild) {
+        bool is_blind_fault = node->op == IR_FAULT && is_blind(node);
+        checks.verdict.is_always_needed |= is_blind_fault;
+        if (is_unproven && access->array->root->object_bytes && !access->array->is_wild)
             ir_intern(function->arena, &checks.variables, access->array->root);
-        } else if (is_needed || is_unproven) {
+        else if (is_unproven || is_blind_fault)
             LIST_PUSH(function->arena, checks.nodes, node);
-            checks.verdict.is_per_iteration |= is_needed;
-        }
     }
+    /* The inspector has a kernel's frames. */
+    IR_EACH_DEEP (node, function->body)
+        if (checks.nodes.count && node->op == IR_FAULT && node->part == IR_FRAMES_TEST)
+            LIST_PUSH(function->arena, checks.nodes, node);
     return checks;
 }
 

@@ -124,6 +124,14 @@ static bool strays_harmlessly(const struct nest *nest, const struct ir_function 
     return true;
 }
 
+static bool passes_a_pointer(const struct reduction *r)
+{
+    IR_EACH_DEEP (node, r->mu->parent)
+        if (r->chain[node->id] && node->type == IR_PTR)
+            return true;
+    return false;
+}
+
 static bool can_join(const struct nest *nest, const struct ir_function *function,
                      const struct reduction *r)
 {
@@ -131,7 +139,7 @@ static bool can_join(const struct nest *nest, const struct ir_function *function
     case REDUCTION_ORDERED:
         return terms_fit(nest, r) && (r->terms == 1 || keeps_every_term(r));
     case REDUCTION_OPERATOR:
-        return r->mu->type != IR_PTR;
+        return !passes_a_pointer(r);
     case REDUCTION_BEST:
     case REDUCTION_FLAG:
         return (!forgets_at_nan(r) || r->op == IR_LT) && strays_harmlessly(nest, function, r);
@@ -170,16 +178,30 @@ struct part {
     struct ir_node *untouched, *assigned;
 };
 
-/* Partial sums may overflow where the running sum does not. */
-static struct ir_node *wrapping(struct ir_builder *b, enum ir_op op, struct ir_node *x,
-                                struct ir_node *y)
+/* Partial sums may overflow where the running sum does not, so they are unsigned throughout. */
+static bool wraps(const struct reduction *r)
 {
-    enum ir_scalar type = x->type;
-    if (!ir_type_is_signed(type) || (op != IR_ADD && op != IR_SUB && op != IR_MUL))
-        return ir_binary(b, op, x, y);
-    enum ir_scalar plain = ir_integer_type(ir_type_bytes(type), false);
-    x = ir_convert(b, plain, x);
-    return ir_convert(b, type, ir_binary(b, op, x, ir_convert(b, plain, y)));
+    return r->kind == REDUCTION_OPERATOR && (r->op == IR_ADD || r->op == IR_MUL) &&
+           ir_type_is_integer(r->mu->type);
+}
+
+static struct ir_node *as_unsigned(struct ir_builder *b, struct ir_node *value)
+{
+    return ir_convert(b, ir_integer_type(ir_type_bytes(value->type), false), value);
+}
+
+static struct ir_node *copy_unsigned(struct ir_rewriter *rw, const struct ir_node *node)
+{
+    struct ir_node model = *node, *args[3];
+    if (node->op == IR_MU)
+        return ir_mu(rw->to, as_unsigned(rw->to, ir_mapped(rw, node->args[0])), node->name);
+    for (uint32_t i = 0; i < node->arg_count; i++) {
+        args[i] = ir_mapped(rw, node->args[i]);
+        if (args[i]->type != IR_BOOL)
+            args[i] = as_unsigned(rw->to, args[i]);
+    }
+    model.type = ir_integer_type(ir_type_bytes(node->type), false);
+    return ir_emit_with(rw->to, &model, args);
 }
 
 static struct ir_node *terms_start(struct part *s, uint32_t index)
@@ -214,7 +236,7 @@ static struct ir_node *neutral_value(struct part *s, uint32_t index)
         return initial;
     if (ir_type_is_float(type))
         return ir_float(b, type, r->op == IR_MUL ? 1 : -0.0);
-    return ir_const(b, type, r->op == IR_MUL);
+    return wraps(r) ? as_unsigned(b, ir_const(b, type, r->op == IR_MUL)) : ir_const(b, type, 0);
 }
 
 static struct ir_node *state_at(const struct part *s, const struct reduction *r,
@@ -274,10 +296,8 @@ static bool copy_chain_node(struct part *s, uint32_t index, struct ir_node *node
         rw->map[node->id] = ir_mu(rw->to, s->twin.carried_starts[index], node->name);
     else if (r->kind == REDUCTION_ORDERED)
         rw->map[node->id] = move_cursor(rw, r, node);
-    else if (r->kind == REDUCTION_OPERATOR &&
-             (node->op == IR_ADD || node->op == IR_SUB || node->op == IR_MUL))
-        rw->map[node->id] =
-            wrapping(rw->to, node->op, ir_mapped(rw, node->args[0]), ir_mapped(rw, node->args[1]));
+    else if (wraps(r))
+        rw->map[node->id] = copy_unsigned(rw, node);
     else
         return false;
     return true;
@@ -400,8 +420,12 @@ static struct ir_node *joined_value(struct twin *t, struct ir_node *words, uint3
         return fold_terms(b, r, earlier, twin_load(b, IR_PTR, words, state_word(index)), later);
     if (r->kind == REDUCTION_OPERATOR && r->op == IR_MATH)
         return twin_call_math(b, math_of(r), type, 2, (struct ir_node *[]){earlier, later});
+    if (wraps(r)) {
+        earlier = as_unsigned(b, earlier);
+        return ir_convert(b, type, ir_binary(b, r->op, earlier, as_unsigned(b, later)));
+    }
     if (r->kind == REDUCTION_OPERATOR)
-        return wrapping(b, r->op, earlier, later);
+        return ir_binary(b, r->op, earlier, later);
     if (r->kind != REDUCTION_FLAG)
         return ir_select(b, replaces(t, words, r->kind == REDUCTION_COMPANION ? r->leader : index),
                          later, earlier);

@@ -43,11 +43,11 @@ void nest_describe_sharing(struct nest *nest, const struct plan *plan)
     if (!(nest->record.flags & GPULOOP_NEST_RANGED) && !share_find_reductions(nest, &sharing))
         return;
     struct inspection inspection = share_inspect(nest);
-    if (inspection.is_needed && !inspection.inspector)
+    if (inspection.is_always_needed && !inspection.inspector)
         return;
     sharing.inspector = inspection.inspector;
     nest->sharing = sharing;
     nest->record.flags |= GPULOOP_NEST_SHAREABLE |
                           (sharing.function || sharing.inspector ? GPULOOP_NEST_HELPERS : 0) |
-                          (inspection.is_per_iteration ? GPULOOP_NEST_INSPECTED : 0);
+                          (inspection.is_always_needed ? GPULOOP_NEST_INSPECTED : 0);
 }

@@ -8,8 +8,7 @@
 
 struct inspection {
     struct ir_function *inspector; /* null if there is nothing to check, or no way to */
-    bool is_needed;                /* the ranges alone never show that iterations are independent */
-    bool is_per_iteration;         /* and neither do the bounds of whole variables */
+    bool is_always_needed;         /* whatever the arrays are */
 };
 
 struct inspection share_inspect(const struct nest *nest);

@@ -81,6 +81,22 @@ static void copy_ranged(struct twin *t, struct ir_node *loop)
     ir_copy_loop_end(&t->rw, loop);
 }
 
+/* GCC unrolls a short loop over a variable, such as a table of directions, to fold its elements in.
+ * It foresees that gain only for the array references that a twin no longer has. */
+static bool walks_a_table(const struct ir_node *loop)
+{
+    struct trip trip;
+    if (ir_contains(loop, IR_LOOP) || !trip_match(loop, TRIP_PROVEN, &trip) ||
+        trip.bound->op != IR_CONST || trip.mu->args[0]->op != IR_CONST ||
+        (uint64_t)trip.bound->imm - (uint64_t)trip.mu->args[0]->imm >= IR_MAX_UNROLLED_TRIPS)
+        return false;
+    IR_EACH (node, loop)
+        if (node->op == IR_LOAD && ir_base(node->args[0])->op == IR_SYMBOL &&
+            ir_is_inside(node->args[0], loop))
+            return true;
+    return false;
+}
+
 bool twin_node(struct ir_rewriter *rw, struct ir_node *node)
 {
     struct twin *t = (struct twin *)rw;
@@ -94,6 +110,8 @@ bool twin_node(struct ir_rewriter *rw, struct ir_node *node)
         rw->map[node->id] = twin_call_math(b, node->symbol, node->type, node->arg_count, args);
     } else if (node->op == IR_LOOP && node->depth == 1 && t->is_ranged) {
         copy_ranged(t, node);
+    } else if (node->op == IR_LOOP && walks_a_table(node)) {
+        ir_copy(rw, node)->imm |= IR_UNROLLED;
     } else {
         return false;
     }

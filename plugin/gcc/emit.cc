@@ -285,6 +285,14 @@ class emitter
         return inner;
     }
 
+    /* As `#pragma GCC unroll` does, on the test that ends the loop. */
+    static void ask_to_unroll(tree test)
+    {
+        COND_EXPR_COND(test) = build3(ANNOTATE_EXPR, boolean_type_node, COND_EXPR_COND(test),
+                                      build_int_cst(integer_type_node, annot_expr_unroll_kind),
+                                      build_int_cst(integer_type_node, IR_MAX_UNROLLED_TRIPS));
+    }
+
     tree block_of(const ir_node *loop, tree end)
     {
         std::vector<open_test> open = {{nullptr, alloc_stmt_list()}};
@@ -299,6 +307,8 @@ class emitter
                 continue;
             }
             tree statements = statements_under(open, node->pred);
+            if (node->op == IR_EXIT && (loop->imm & IR_UNROLLED) && open.size() == 2)
+                ask_to_unroll(tsi_stmt(tsi_last(open[0].statements)));
             if (node->op == IR_LOOP) {
                 add_loop(statements, node);
             } else if (node->op == IR_EXIT) {

@@ -89,12 +89,15 @@ enum ir_op {
 
 enum {
     IR_NEVER_TRAPS = 1,
-    IR_LAST_ONLY = 1,    /* only a nest's last iteration makes this store */
-    IR_LISTED = 2,       /* this store has a place of its own in the list of updates */
-    IR_ZERO_TEST = 1,    /* in a FAULT's `part`: it is fmin's or fmax's, for opposite zeros */
-    IR_HOST_SAFE = 2,    /* likewise: the host touches there only what the analysis has seen */
-    IR_GRID = 1,         /* in a LOOP's `imm`: its iterations are work-items */
-    IR_OUTERMOST = 2,    /* likewise: it was the nest's outermost loop, before any interchange */
+    IR_LAST_ONLY = 1,   /* only a nest's last iteration makes this store */
+    IR_LISTED = 2,      /* this store has a place of its own in the list of updates */
+    IR_ZERO_TEST = 1,   /* in a FAULT's `part`: it is fmin's or fmax's, for opposite zeros */
+    IR_HOST_SAFE = 2,   /* likewise: the host touches there only what the analysis has seen */
+    IR_FRAMES_TEST = 3, /* likewise: so it does, but a kernel has run out of frames for recursion */
+    IR_GRID = 1,        /* in a LOOP's `imm`: its iterations are work-items */
+    IR_OUTERMOST = 2,   /* likewise: it was the nest's outermost loop, before any interchange */
+    IR_UNROLLED = 4, /* likewise, in host code: GCC is to unroll it, up to IR_MAX_UNROLLED_TRIPS */
+    IR_MAX_UNROLLED_TRIPS = 16,
     IR_MAX_NODES = 40000 /* passes that multiply code stop at this size */
 };
 

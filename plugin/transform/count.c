@@ -44,13 +44,24 @@ static enum test_position position_of(const struct ir_rewriter *rw, const struct
     return top ? AT_TOP : bottom ? AT_BOTTOM : IN_MIDDLE;
 }
 
-static void require(struct ir_builder *b, const ir_nodes *conditions)
+/* An int that steps past the only bound that could stop it overflows. */
+static bool must_meet_bound(const struct trip *trip)
+{
+    return trip->test == TRIP_UNTIL && trip->moving == trip->mu &&
+           (trip->mu->type == IR_I32 || trip->mu->type == IR_I64) &&
+           trip->mu->args[1]->op != IR_CONVERT && !has_other_exit(trip->mu->parent, trip->exit);
+}
+
+static void require(struct ir_builder *b, const ir_nodes *conditions, const struct trip *trip)
 {
     LIST_EACH (struct ir_node *, condition, *conditions) {
-        if ((*condition)->parent->parent)
-            ir_fault_if(b, ir_not(b, *condition), GPULOOP_FAULT_TRAP);
-        else if (!ir_is_const(*condition, 1))
+        if ((*condition)->parent->parent) {
+            struct ir_node *fault = ir_fault_if(b, ir_not(b, *condition), GPULOOP_FAULT_TRAP);
+            if (fault && must_meet_bound(trip))
+                fault->part = IR_HOST_SAFE;
+        } else if (!ir_is_const(*condition, 1)) {
             ir_intern(b->function->arena, &b->function->assumptions, *condition);
+        }
     }
 }
 
@@ -179,7 +190,7 @@ static bool count_node(struct ir_rewriter *rw, struct ir_node *node)
         position == IN_MIDDLE ? NULL : trip_count(&s->values, &trip, &conditions);
     if (!count)
         return false;
-    require(rw->to, &conditions);
+    require(rw->to, &conditions, &trip);
     emit_counted(s, node, ir_binary_const(rw->to, IR_ADD, count, position == AT_BOTTOM), &trip,
                  position);
     return s->changed = true;

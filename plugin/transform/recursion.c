@@ -276,8 +276,12 @@ static void emit_loops(struct ir_builder *b, const struct level *l, const bool *
     }
     ir_exit_if(b, ir_not(b, ir_mapped(&half.rw, outputs[0])));
     depth->args[1] = ir_binary_const(b, IR_ADD, depth, 1);
-    if (!l->is_tail)
-        ir_fault_if(b, ir_binary_const(b, IR_EQ, depth->args[1], frames), GPULOOP_FAULT_TRAP);
+    struct ir_node *overflow =
+        l->is_tail
+            ? NULL
+            : ir_fault_if(b, ir_binary_const(b, IR_EQ, depth->args[1], frames), GPULOOP_FAULT_TRAP);
+    if (overflow)
+        overflow->part = IR_FRAMES_TEST;
     for (uint32_t i = 0; i < l->parameters.count; i++)
         if (inputs[i]->parent == down)
             inputs[i]->args[1] = ir_mapped(&half.rw, outputs[1 + i]);

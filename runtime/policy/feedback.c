@@ -3,7 +3,8 @@
 #include "runtime/descriptor.h"
 #include "runtime/policy/threads.h"
 
-/* Shorter times than this are mostly the clock's. */
+/* Shorter times than this are mostly the clock's, and show only that a longer prediction was wrong.
+ */
 static const double least_sample_s = 2e-6;
 
 /* The correction is this launch's slices so far, with earlier launches weighing half a launch. */
@@ -11,29 +12,33 @@ static void learn_host(struct policy_run *run, const struct policy_decision *dec
                        double host_s)
 {
     struct site_nest *known = &run->site->nests[decision->nest];
+    struct site_size *size = decision->size;
     double modelled_s = decision->modelled_host_s * share;
-    double before = known->host.scale;
-    bool was_known = known->host.known;
+    double before = size->host.scale;
+    bool was_known = size->host.known;
     if (run->slices_modelled_s <= 0) {
-        run->prior_s = known->host.known ? decision->modelled_host_s / 2 : 0;
+        run->prior_s = size->host.known ? decision->modelled_host_s / 2 : 0;
         run->prior_scale = before;
-        known->host_samples++;
-        known->untimed_calls = 0;
+        size->host_samples++;
+        size->untimed_calls = 0;
     }
-    bool fresh_memory = run->region->flags & GPULOOP_REGION_SOLE || known->host_samples == 1;
+    bool fresh_memory = run->region->flags & GPULOOP_REGION_SOLE || size->host_samples == 1;
     run->slices_s +=
         site_discount(host_s, modelled_s * before, fresh_memory ? decision->touch_s * share : 0);
     run->slices_modelled_s += modelled_s;
-    if (run->slices_s < least_sample_s || run->slices_modelled_s <= 0)
+    if (cost_max(run->slices_s, run->slices_modelled_s * before) < least_sample_s ||
+        run->slices_modelled_s <= 0)
         return;
-    known->host = site_correction((run->slices_s + run->prior_s * run->prior_scale) /
-                                  (run->slices_modelled_s + run->prior_s));
+    size->host = site_correction((run->slices_s + run->prior_s * run->prior_scale) /
+                                 (run->slices_modelled_s + run->prior_s));
+    if (decision->done == 0 && share == 1 && host_s < least_sample_s)
+        size->host = site_correction(cost_min(host_s / modelled_s, before));
     /* An interruption only ever adds time, and can add far more than a short launch takes. */
     if (was_known && !known->guessed && decision->done == 0 && share == 1 &&
         host_s < SITE_INTERRUPTION_S)
-        known->host =
+        size->host =
             site_correction(cost_min(run->slices_s / modelled_s, SITE_MOST_GROWTH * before));
-    run->hopeful |= known->host.scale > SITE_MARGIN * before;
+    run->hopeful |= size->host.scale > COST_MARGIN * before;
     site_observe(run->site, cost_max(0, host_s - modelled_s));
 }
 
@@ -41,16 +46,24 @@ static void ran_on_host(struct policy_run *run, const struct policy_decision *de
                         double share, const struct policy_shared *ran)
 {
     struct site_nest *known = &run->site->nests[decision->nest];
+    struct site_size *size = decision->size;
     double host_s = ran->host_s;
     double expected_s =
         share * (decision->threads > 1 ? decision->times.threads_s
-                                       : decision->modelled_host_s * known->host.scale);
+                                       : decision->modelled_host_s * size->host.scale);
     /* A gain is worth only as much as the time that the host really took. */
     double real = share * (host_s > 0 && host_s < expected_s ? host_s / expected_s : 1);
     if (host_s <= 0 && descriptor_nests(run->region)[decision->nest].flags & GPULOOP_NEST_SEARCH)
         real = 0;
-    site_add_gain(run->site, decision->gain_s * real);
-    known->tally.forgone_s += cost_max(0, decision->step_gain_s) * real;
+    struct nest_tally *tally = &known->tally;
+    tally->gain_s = decision->gain_s * real;
+    tally->step_gain_s = cost_max(0, decision->step_gain_s) * real;
+    tally->threads_gain_s = decision->threads_gain_s;
+    tally->host_s = expected_s;
+    tally->was_shared = decision->threads > 1;
+    site_add_gain(run->site, tally->gain_s);
+    tally->forgone_s += tally->step_gain_s;
+    size->timed_s += host_s;
     run->host_s += host_s;
     run->modelled_copy_s += decision->modelled_fetch_s;
     if (decision->modelled_fetch_s > 0)
@@ -64,7 +77,7 @@ static void ran_on_host(struct policy_run *run, const struct policy_decision *de
     if (host_s > 0)
         learn_host(run, decision, share, host_s);
     else
-        known->untimed_calls++;
+        size->untimed_calls++;
     threads_forgo(run, decision, share, host_s);
 }
 

@@ -38,14 +38,6 @@ static uint64_t mix_ops(uint64_t hash, const double op_s[GPULOOP_OP_CLASSES])
     return mix(hash, (const unsigned char *)op_s, GPULOOP_OP_CLASSES * sizeof *op_s);
 }
 
-/* Devices are ranked by a job of middling size: 10^10 operations on 32 MiB, in ten launches. */
-static double reference_job_s(const struct profile_device *device)
-{
-    const double size_bytes = 32 << 20;
-    return 1e10 * cost_typical_op_s(device->op_s) + 10 * device->launch_s +
-           cost_copy_s(&device->upload, size_bytes) + cost_copy_s(&device->download, size_bytes);
-}
-
 /* A CPU device has only the cores that this process may use. */
 static struct profile_device within_cores(struct profile_device device)
 {
@@ -88,7 +80,7 @@ static struct profile_device expected_device(const char *selection)
     const struct profile_device *best = NULL;
     for (size_t k = 0; k < profile->device_count; k++)
         if (selects(selection, &profile->devices[k], k) &&
-            (!best || reference_job_s(&profile->devices[k]) < reference_job_s(best)))
+            (!best || cost_reference_job_s(&profile->devices[k]) < cost_reference_job_s(best)))
             best = &profile->devices[k];
     if (best)
         return within_cores(*best);
@@ -114,6 +106,9 @@ static void set_device(struct profile_device device)
 {
     /* Loops of divisions and library calls are several times dearer than the typical mix. */
     const double dear_mix = 4;
+    const struct profile_classifier *classifier = &found.profile.classifier;
+    bool suits = !*classifier->device || strcmp(classifier->device, device.name) == 0;
+    hardware.classifier = classifier->in_use && suits ? &classifier->table : NULL;
     hardware.device = device;
     double launch_s = hardware.threads > 1
                           ? cost_min(device.launch_s, 2 * hardware.host.fork_join_s)
@@ -183,7 +178,7 @@ static double speed(const struct policy_device *device)
     hardware_get();
     struct profile_device figures = figures_for(device);
     pthread_mutex_unlock(&policy_lock);
-    return 1 / reference_job_s(&figures);
+    return 1 / cost_reference_job_s(&figures);
 }
 
 size_t policy_best_device(const struct policy_device *devices, size_t count)

@@ -9,7 +9,8 @@
 struct hardware {
     struct profile_host host;
     struct profile_device device;
-    unsigned omp_threads, threads; /* OpenMP's, and gpuloop's own */
+    const struct classifier_table *classifier; /* null unless it is to be used */
+    unsigned omp_threads, threads;             /* OpenMP's, and gpuloop's own */
     bool no_device;
     /* Corrections hold only for the figures that they were measured against. */
     uint64_t profile_key; /* stands for those known before start-up; constant */

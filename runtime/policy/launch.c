@@ -9,8 +9,6 @@ enum { LEAST_SLICES = 32 };
 /* With fewer iterations for each, threads would be idle for much of a slice. */
 enum { LEAST_THREAD_TRIPS = 8 };
 
-/* An untimed original may be this much slower than modelled, so closer calls are timed. */
-static const double doubt = 2;
 enum { TRUSTED_SAMPLES = 2, RETIME_CALLS = 16 };
 
 /* Start-up times vary by this factor, and a guessed trip count by far more. */
@@ -24,9 +22,12 @@ static const double search_patience = 4;
  * uploads count as recurring. */
 enum { FREE_UPLOADS = 3 };
 
-/* Deciding is a noticeable part of a launch this brief, so a clear verdict stands for several. */
+/* Beside a launch this long, timing it costs nothing. */
 static const double brief_launch_s = 5e-4;
-enum { PASSES = 63 };
+
+/* A settled verdict for the host stands for as many more launches as fit in this time. */
+static const double passes_s = 2e-3;
+enum { PASSES = 255 };
 
 /* Writing fresh memory takes page faults, which a download would take as well. */
 static const double first_touch_bytes_per_s = 0.5e9;
@@ -44,6 +45,7 @@ static struct question pose(const struct policy_run *run, const struct policy_la
         .known = &run->site->nests[launch->nest],
         .features = {run->region, &descriptor_nests(run->region)[launch->nest], launch->values,
                      launch->footprint_bytes},
+        .advice = SIDES,
         .can_decline = run->region->flags & GPULOOP_REGION_SOLE && launch->done == 0,
         .can_slice = launch->can_slice,
     };
@@ -68,12 +70,14 @@ static struct policy_decision estimate(const struct policy_run *run, struct ques
                        : 1;
     question->share = share;
 
-    struct cost_bounds twin = cost_host(&hardware->host, features, 1);
+    struct cost_bounds twin = question->serial = cost_host(&hardware->host, features);
     struct cost_bounds original =
-        is_threaded(run) ? cost_host(&hardware->host, features, hardware->omp_threads) : twin;
+        is_threaded(run) ? cost_spread(&hardware->host, features, twin, hardware->omp_threads)
+                         : twin;
     site_observe(site, launch->done == 0 ? cost_longer_s(original) : 0);
     site_match_device(site);
-    double host_scale = question->known->host.scale * share;
+    question->size = decision.size = site_size_for(question->known, decision.work);
+    double host_scale = question->size->host.scale * share;
     decision.modelled_host_s = cost_longer_s(twin) * share;
     decision.times.original_s = cost_longer_s(original) * host_scale;
     question->host_s = cost_longer_s(question->can_decline ? original : twin) * host_scale;
@@ -97,11 +101,13 @@ static struct policy_decision estimate(const struct policy_run *run, struct ques
     decision.times.init_s = site_init_s(site, launch->readiness);
     decision.touch_s = down_bytes / first_touch_bytes_per_s;
     decision.uploads = decision.times.copy_s > decision.times.compute_s && up_bytes > 0;
-    /* Copy threads outrun one core only by taking others, which may not be idle. So one launch must
-     * repay what one core would take to read and write the bytes, which no mere pass over them can.
-     */
-    question->copy_s = cost_max(decision.times.copy_s,
-                                2 * (up_bytes + down_bytes) / hardware->host.memory_bytes_per_s);
+    /* Copy threads outrun one core only by taking others. Unless those are gpuloop's to use, one
+     * launch must repay what one core would take to read and write the bytes. */
+    const struct profile_host *host = &hardware->host;
+    double floor_s =
+        (up_bytes + down_bytes) *
+        (hardware->threads > 1 ? 1 / host->all_cores_bytes_per_s : 2 / host->memory_bytes_per_s);
+    question->copy_s = cost_max(decision.times.copy_s, floor_s);
     return decision;
 }
 
@@ -146,11 +152,11 @@ static double weigh(const struct policy_run *run, const struct question *questio
                     struct policy_decision *decision, bool on_credit)
 {
     const struct nest_tally *tally = &question->known->tally;
-    double step_s = question->host_s - SITE_MARGIN * decision->times.compute_s;
+    double step_s = question->host_s - COST_MARGIN * decision->times.compute_s;
     double launches = on_credit && step_s > 0 ? horizon(run, tally, decision->work) : 1;
     double credit_s = on_credit && step_s > 0 ? rent_s(run, tally) : 0;
     double copy_s = cost_max(decision->times.copy_s, question->copy_s / launches);
-    double net_s = step_s * launches + credit_s + residence_s(run, decision) - SITE_MARGIN * copy_s;
+    double net_s = step_s * launches + credit_s + residence_s(run, decision) - COST_MARGIN * copy_s;
     decision->step_gain_s = step_s;
     decision->gain_s = cost_max(0, cost_min(step_s, net_s / launches));
     return net_s;
@@ -165,12 +171,13 @@ static bool in_doubt(const struct policy_run *run, const struct question *questi
         return false;
     if (question->threads_are_close && question->host_s > brief_launch_s)
         return true;
-    if (known->host_samples + known->thread_samples + known->host.known > TRUSTED_SAMPLES &&
-        known->untimed_calls < RETIME_CALLS)
+    if (question->size->host_samples + question->size->thread_samples + question->size->host.known >
+            TRUSTED_SAMPLES &&
+        question->size->untimed_calls < RETIME_CALLS)
         return false;
     return known->guessed || question->threads_are_close ||
-           question->host_issue_s * doubt >
-               SITE_MARGIN * (decision->times.compute_s + question->copy_s);
+           question->host_issue_s * SITE_DOUBT >
+               COST_MARGIN * (decision->times.compute_s + question->copy_s);
 }
 
 static void run_on_host(const struct policy_run *run, const struct question *question,
@@ -204,7 +211,7 @@ static bool slices_help(const struct policy_run *run, const struct question *que
         return false;
     return question->host_s > 2 * SITE_SLICE_S ||
            (question->known->guessed &&
-            (question->launch->done > 0 || !question->known->host.known));
+            (question->launch->done > 0 || !question->size->host.known));
 }
 
 static void await_device(struct policy_run *run, const struct question *question,
@@ -215,7 +222,7 @@ static void await_device(struct policy_run *run, const struct question *question
     run->committed |= site_worth_preparing(run->site, readiness, ahead_s);
     decision->reason = "starting";
 
-    double device_s = SITE_MARGIN * (decision->times.compute_s + question->copy_s);
+    double device_s = COST_MARGIN * (decision->times.compute_s + question->copy_s);
     double sure_host_s = question->host_s / (trusted ? 1 : guess_margin);
     double wait_s = wait_margin * decision->times.init_s;
     double trip_s = question->host_s / cost_max(1, (double)(decision->trips - decision->done));
@@ -242,10 +249,11 @@ static bool must_probe(const struct policy_run *run, const struct question *ques
                run->slices_s < search_patience * (times.copy_s + times.compute_s);
     /* The host is not timed while the device runs, so one bad sample could keep it there. */
     const struct site_nest *known = question->known;
-    if (!known->guessed && decision->threads < 2 && known->host.scale > doubt &&
-        known->host_samples == 1 && question->host_s < SITE_INTERRUPTION_S && decision->done == 0)
+    if (!known->guessed && decision->threads < 2 && question->size->host.scale > SITE_DOUBT &&
+        question->size->host_samples == 1 && question->host_s < SITE_INTERRUPTION_S &&
+        decision->done == 0)
         return true;
-    return known->guessed && !known->host.known && slices_help(run, question);
+    return known->guessed && !question->size->host.known && slices_help(run, question);
 }
 
 static void keep_on_host(const struct policy_run *run, const struct question *question,
@@ -255,9 +263,58 @@ static void keep_on_host(const struct policy_run *run, const struct question *qu
     bool doubted = in_doubt(run, question, decision);
     bool watch = doubted || (known->guessed && decision->done > 0);
     run_on_host(run, question, decision, watch && slices_help(run, question));
-    if (!doubted && !known->guessed && !run->committed && decision->step_gain_s <= 0 &&
-        decision->threads_gain_s <= 0 && question->host_s < brief_launch_s)
-        decision->passes = PASSES;
+}
+
+static uint32_t passes_for(const struct policy_run *run, const struct question *question,
+                           const struct policy_decision *decision)
+{
+    const struct site_size *size = question->size;
+    bool is_settled = decision->threads > 1
+                          ? size->thread_samples >= TRUSTED_SAMPLES && !size->sleepy_launches
+                          : !in_doubt(run, question, decision) && !question->threads_are_next;
+    if (!is_settled || decision->action != POLICY_TWIN || decision->done > 0 ||
+        run->region->flags & GPULOOP_REGION_SOLE || question->launch->fetch_bytes > 0 ||
+        (question->known->guessed && !size->host.known))
+        return 0;
+    return (uint32_t)cost_min(PASSES, passes_s / cost_max(question->host_s, 1e-9));
+}
+
+/* Launches that had a pass have forgone as much as the one that was asked about. */
+static void count_passed(struct policy_run *run, struct question *question)
+{
+    struct nest_tally *tally = &question->known->tally;
+    double passed = question->launch->passed;
+    site_add_gain(run->site, passed * tally->gain_s);
+    site_observe(run->site, passed * tally->host_s);
+    tally->forgone_s += passed * tally->step_gain_s;
+    run->host_s += passed * tally->host_s;
+    threads_passed(question->size, question->launch->passed, tally);
+}
+
+static void consult_classifier(const struct policy_run *run, struct question *question,
+                               const struct policy_decision *decision)
+{
+    const struct hardware *hardware = hardware_get();
+    const struct policy_launch *launch = question->launch;
+    const struct site_nest *known = question->known;
+    if (!hardware->classifier || question->size->host.known || question->size->threads.known ||
+        run->site->compute.known)
+        return;
+    double traits[TRAITS], launches = horizon(run, &known->tally, decision->work);
+    cost_traits(&hardware->host, &question->features, (double)launch->upload_bytes / launches,
+                (double)launch->download_bytes / launches, launch->threads > 1, traits);
+    question->advice = classifier_choose(hardware->classifier, traits);
+}
+
+/* A classifier names a side, but no time. Half the host's stands in for the gain. */
+static double follow_advice(const struct question *question, struct policy_decision *decision,
+                            double net_s)
+{
+    bool to_device = question->advice == SIDE_DEVICE;
+    if (question->advice == SIDES || to_device == (net_s > 0) || question->launch->fetch_bytes > 0)
+        return net_s;
+    decision->gain_s = to_device ? question->host_s / 2 : 0;
+    return decision->gain_s;
 }
 
 static void choose(struct policy_run *run, const struct question *question,
@@ -266,7 +323,7 @@ static void choose(struct policy_run *run, const struct question *question,
     const struct site_nest *known = question->known;
     bool ready = question->launch->readiness == POLICY_READY;
     bool searches = question->nest->flags & GPULOOP_NEST_SEARCH;
-    double net_s = weigh(run, question, decision, true);
+    double net_s = follow_advice(question, decision, weigh(run, question, decision, true));
     run->hopeful |= net_s > 0 || (decision->step_gain_s > 0 && !end_is_known(run));
 
     if (net_s <= 0) {
@@ -278,7 +335,7 @@ static void choose(struct policy_run *run, const struct question *question,
         run_on_host(run, question, decision, slices_help(run, question));
     } else if (!ready) {
         await_device(run, question, decision, net_s,
-                     !searches && (!known->guessed || known->host.known));
+                     !searches && (!known->guessed || question->size->host.known));
     } else if (known->tally.stalls_seen != run->stalls &&
                weigh(run, question, decision, false) <= 0) {
         /* Another nest is still being built, and would only pull the data back. */
@@ -316,6 +373,9 @@ struct policy_decision policy_decide(struct policy_run *run, const struct policy
     if (tally->run_serial != run->serial)
         *tally = (struct nest_tally){.run_serial = run->serial, .stalls_seen = run->stalls};
 
+    if (launch->passed)
+        count_passed(run, &question);
+    consult_classifier(run, &question, &decision);
     if (!(question.can_decline && is_threaded(run)))
         threads_weigh(run, &question, &decision);
 
@@ -337,6 +397,7 @@ struct policy_decision policy_decide(struct policy_run *run, const struct policy
             run->committed && (readiness == POLICY_COLD || readiness == POLICY_UNBUILT);
         decision.stalled = run->committed && readiness != POLICY_READY;
     }
+    decision.passes = passes_for(run, &question, &decision);
     pthread_mutex_unlock(&policy_lock);
     return decision;
 }
@@ -351,4 +412,32 @@ struct policy_decision policy_predict(const struct policy_run *run,
     decision.action = POLICY_DEVICE;
     decision.reason = "forced";
     return decision;
+}
+
+void policy_sample(const struct policy_run *run, const struct policy_launch *launch,
+                   struct cost_sample *sample)
+{
+    pthread_mutex_lock(&policy_lock);
+    const struct profile_host *host = &hardware_get()->host;
+    struct question question = pose(run, launch);
+    struct policy_decision decision = estimate(run, &question);
+    pthread_mutex_unlock(&policy_lock);
+    bool is_shareable = launch->threads > 1;
+    double traits[TRAITS];
+    cost_traits(host, &question.features, (double)launch->upload_bytes,
+                (double)launch->download_bytes, is_shareable, traits);
+    sample->launches++;
+    sample->modelled_s[SIDE_ORIGINAL] += decision.modelled_host_s;
+    sample->modelled_s[SIDE_THREADS] +=
+        is_shareable ? cost_longer_s(cost_shared(host, &question.features, question.serial,
+                                                 launch->threads, launch->inspected)) +
+                           host->fork_join_s
+                     : decision.modelled_host_s;
+    sample->modelled_s[SIDE_DEVICE] += decision.modelled_copy_s + decision.modelled_compute_s;
+    for (int k = 0; k < TRAITS; k++)
+        if (k < TRAIT_PATTERN)
+            sample->traits[k] += traits[k];
+        else if (traits[TRAIT_OPS] > sample->most_ops)
+            sample->traits[k] = traits[k];
+    sample->most_ops = cost_max(sample->most_ops, traits[TRAIT_OPS]);
 }

@@ -18,6 +18,7 @@
 #ifndef GPULOOP_POLICY_POLICY_H
 #define GPULOOP_POLICY_POLICY_H
 
+#include "cost-model/sample.h"
 #include "runtime/abi.h"
 
 #include <stdbool.h>
@@ -133,6 +134,8 @@ struct policy_launch {
     bool can_slice;
     enum policy_readiness readiness;
     unsigned threads; /* that could share what is left; under 2 if they cannot */
+    bool inspected;   /* they would first have to check its reads */
+    uint32_t passed;  /* launches that have used the passes of the nest's last decision */
     /* For the whole nest, whatever `done` is: */
     uint64_t footprint_bytes; /* all that it touches */
     uint64_t upload_bytes;    /* what the device lacks */
@@ -158,10 +161,12 @@ struct policy_decision {
     unsigned threads;          /* for POLICY_TWIN and POLICY_SLICE: how many are to share it */
     const char *reason;        /* faster, slower, small, starting, probing or no-device */
     struct policy_times times; /* for [done, trips) */
-    /* This many more launches of the nest, with no more work, belong on the host without asking. */
+    /* This many more launches of the nest, of about this work, can go the same way without asking.
+     */
     uint32_t passes;
     /* The policy's own. */
     uint32_t nest;
+    struct site_size *size;
     int64_t done, trips;
     double work;                     /* of the whole nest */
     double modelled_host_s, touch_s; /* for [done, trips), like the rest */
@@ -177,19 +182,28 @@ struct policy_decision policy_decide(struct policy_run *run, const struct policy
 struct policy_decision policy_predict(const struct policy_run *run,
                                       const struct policy_launch *launch);
 
+/* Adds the formula's uncorrected times, and the launch's traits, to a sample. */
+void policy_sample(const struct policy_run *run, const struct policy_launch *launch,
+                   struct cost_sample *sample);
+
 /* Reports that the decision was carried out. `host_s` is the twin's time, without any fetch; pass
  * 0 for POLICY_ORIGINAL and POLICY_DEVICE, and for a SEARCH that ended early. */
 void policy_ran(struct policy_run *run, const struct policy_decision *decision, double host_s);
 
 struct policy_shared {
     double host_s;
-    double waited_s; /* the part of it that the caller spent idle, waiting for other threads */
-    bool was_asleep; /* they had to be woken or started */
+    double waited_s;     /* the part of it that the caller spent idle, waiting for other threads */
+    double inspecting_s; /* the part that went into checking reads */
+    bool was_asleep;     /* they had to be woken or started */
 };
 
 /* Reports instead that more than one thread carried it out. */
 void policy_ran_shared(struct policy_run *run, const struct policy_decision *decision,
                        const struct policy_shared *shared);
+
+/* Reports that a launch with a pass waited for threads this much longer than one would have taken.
+ */
+void policy_delayed(double lost_s);
 
 /* Reports a failed guard, a fault or a device error, which cost `wasted_s` (0 if unknown). The site
  * then sits out exponentially more work, giving `reason`, which must outlive the site. */

@@ -9,10 +9,14 @@ struct question {
     const struct policy_launch *launch;
     const struct gpuloop_nest *nest;
     struct site_nest *known;
+    struct site_size *size;
     struct cost_features features;
-    double share; /* of the nest that is still to run */
+    struct cost_bounds serial; /* the model's, for the whole nest */
+    double share;              /* of the nest that is still to run */
     bool can_decline, can_slice;
+    enum cost_side advice;  /* the classifier's, while nothing has been measured; else SIDES */
     bool threads_are_close; /* one thread is to run it, but timing that could change the verdict */
+    bool threads_are_next;  /* and they are to run it once one thread has been timed */
     double host_s;          /* the best that the host can do from here */
     double host_issue_s;    /* the part of that which is not a memory bound */
     double copy_s;          /* as charged against a single launch */

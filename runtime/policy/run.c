@@ -50,6 +50,18 @@ static void mark_futile(const struct policy_run *run)
     run->site->futile_launch_work = headroom * launch_work(run);
 }
 
+/* What a brief run took beyond the model's time was probably a fixed cost, which a larger run will
+ * not multiply. */
+static void dilute_fixed_costs(struct policy_site *site, double work)
+{
+    if (!site->used_device || site->device_s > worth_a_look_s || work < 2 * site->device_work)
+        return;
+    double share = site->device_work / work;
+    site->copy.scale -= cost_max(0, site->copy.scale - 1) * (1 - share);
+    site->compute.scale -= cost_max(0, site->compute.scale - 1) * (1 - share);
+    site->device_work = work;
+}
+
 static void open_run(struct policy_run *run, struct policy_site *site,
                      const struct gpuloop_region *region, uint64_t work, uint64_t launches)
 {
@@ -136,6 +148,7 @@ struct policy_entry policy_begin(struct policy_run *run, struct policy_site *sit
 {
     pthread_mutex_lock(&policy_lock);
     open_run(run, site, region, work, launches);
+    dilute_fixed_costs(site, (double)work);
     struct policy_entry entry = {.times = rough_times(run, device)};
     if ((device == POLICY_NO_DEVICE || hardware_get()->no_device) && !can_share(run)) {
         entry.reason = "no-device";
@@ -177,6 +190,9 @@ static void learn(struct correction *correction, double measured_s, double model
         return;
     double expected_s = modelled_s * correction->scale;
     double scale = site_discount(measured_s, expected_s, allowance_s) / modelled_s;
+    /* An interruption, or a buffer that had to grow, can add far more than a short run takes. */
+    if (measured_s < SITE_INTERRUPTION_S)
+        scale = cost_min(scale, SITE_DOUBT * correction->scale);
     *correction = site_correction(correction->known ? (scale + correction->scale) / 2 : scale);
 }
 
@@ -186,9 +202,12 @@ static void learn_device(const struct policy_run *run, double copy_s, double com
     const struct profile_device *device = &hardware_get()->device;
     /* A first use allocates and pins buffers, and some drivers only then finish compiling. */
     bool first = !site->used_device;
-    learn(&site->copy, copy_s, run->modelled_copy_s, first ? device->start_s : 0);
+    double first_use_s = first ? cost_max(device->start_s, SITE_INTERRUPTION_S) : 0;
+    learn(&site->copy, copy_s, run->modelled_copy_s, first_use_s);
     learn(&site->compute, compute_s, run->modelled_compute_s,
-          first ? cost_max(site_init_s(site, POLICY_UNBUILT), device->start_s) : 0);
+          first ? cost_max(site_init_s(site, POLICY_UNBUILT), first_use_s) : 0);
+    site->device_work = (double)run->work;
+    site->device_s = copy_s + compute_s;
     site->used_device = site->built = true;
 
     double spent_s = run->host_s + copy_s + compute_s;

@@ -27,7 +27,6 @@ struct policy_site *policy_site_new(const struct gpuloop_region *region)
     site->copy.scale = site->compute.scale = 1;
     site->nest_count = region->nests.count;
     for (uint32_t k = 0; k < site->nest_count; k++) {
-        site->nests[k].host.scale = site->nests[k].threads.scale = 1;
         site->shareable |= (descriptor_nests(region)[k].flags & GPULOOP_NEST_SHAREABLE) != 0;
         site->nests[k].guessed = cost_is_guessed(region, &descriptor_nests(region)[k]);
     }
@@ -36,6 +35,32 @@ struct policy_site *policy_site_new(const struct gpuloop_region *region)
     sites = site;
     pthread_mutex_unlock(&policy_lock);
     return site;
+}
+
+static const struct site_size *nearest_known(const struct site_nest *nest, int index)
+{
+    for (int apart = 1; apart < SITE_SIZES; apart++)
+        for (int at = index - apart; at <= index + apart; at += 2 * apart)
+            if (at >= 0 && at < SITE_SIZES &&
+                (nest->sizes[at].host.known || nest->sizes[at].threads.known))
+                return &nest->sizes[at];
+    return NULL;
+}
+
+struct site_size *site_size_for(struct site_nest *nest, double work)
+{
+    uint64_t units = (uint64_t)cost_min(work, 1e18) >> SITE_LEAST_SIZE_BITS;
+    int bits = 63 - __builtin_clzll(units | 1), index = bits < SITE_SIZES ? bits : SITE_SIZES - 1;
+    struct site_size *size = &nest->sizes[index];
+    if (size->is_open)
+        return size;
+    const struct site_size *near = nearest_known(nest, index);
+    *size = (struct site_size){.host.scale = 1, .threads.scale = 1, .is_open = true};
+    if (near)
+        size->host.scale = near->host.known ? near->host.scale : near->threads.scale;
+    /* How far the guess is off matters far more than the size. */
+    size->host.known = near && nest->guessed;
+    return size;
 }
 
 void policy_save(void)
@@ -121,5 +146,5 @@ double site_discount(double measured_s, double expected_s, double allowance_s)
 
 struct correction site_correction(double scale)
 {
-    return (struct correction){cost_min(cost_max(scale, 1e-4), 1e7), true};
+    return (struct correction){cost_min(cost_max(scale, 1e-6), 1e7), true};
 }

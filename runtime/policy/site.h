@@ -5,8 +5,8 @@
 #include "runtime/policy/hardware.h"
 #include "runtime/policy/policy.h"
 
-/* The device must be predicted to win by this factor, which is room for the model's error. */
-#define SITE_MARGIN 1.25
+/* The host may be this much slower than modelled until it is timed, so closer calls are timed. */
+#define SITE_DOUBT 2
 
 /* A slice is long enough to time and to hide a decision, and short beside any start-up. */
 #define SITE_SLICE_S 4e-3
@@ -31,15 +31,27 @@ struct nest_tally {
     uint64_t device_launches, uploads;
     uint32_t stalls_seen;
     double forgone_s; /* since it last ran on the device, without copies */
+    /* Of its last launch on the host, which those with a pass are like: */
+    double gain_s, step_gain_s, threads_gain_s, host_s;
+    bool was_shared;
 };
 
-struct site_nest {
+/* What is known of a nest's launches within a factor of two in work. Caches and fixed costs make
+ * the model's error differ from size to size. */
+struct site_size {
     struct correction host, threads;
-    double threads_work; /* of the launch that the latter was last measured on */
-    bool guessed;
-    uint32_t host_samples, untimed_calls; /* in this process */
+    bool is_open;
+    uint32_t host_samples, untimed_calls; /* in this process, like the rest */
     uint32_t thread_samples, shared_in_a_row, sleepy_launches;
+    double timed_s;
+};
+
+enum { SITE_SIZES = 32, SITE_LEAST_SIZE_BITS = 14 };
+
+struct site_nest {
+    bool guessed;
     struct nest_tally tally;
+    struct site_size sizes[SITE_SIZES];
 };
 
 struct policy_site {
@@ -50,8 +62,9 @@ struct policy_site {
     uint32_t futile_entries;
 
     struct correction copy, compute;
-    uint64_t device_key; /* of the device that those two were measured on */
-    bool built;          /* it has run on a device, so the kernel cache should hold it */
+    double device_work, device_s; /* of the run that they were last measured on */
+    uint64_t device_key;          /* of the device that those two were measured on */
+    bool built;                   /* it has run on a device, so the kernel cache should hold it */
     bool used_device, recalled;
     bool shareable;        /* threads could run some nest of it */
     double seen_s;         /* host time of all its entries, wherever they ran */
@@ -66,6 +79,9 @@ struct policy_site {
     uint32_t nest_count;
     struct site_nest nests[];
 };
+
+/* A size that is new starts from the host's correction of the nearest known one. */
+struct site_size *site_size_for(struct site_nest *nest, double work);
 
 /* Counts host time towards the site, and reads its history once that is cheap by comparison. */
 void site_observe(struct policy_site *site, double host_s);

@@ -15,80 +15,84 @@ static const double guess_reach = 16;
 static const double short_launch_s = 1e-3;
 enum { SERIAL_SAMPLES = 2, RETIME_LAUNCHES = 1024 };
 
-/* What threads took at one size says little about sizes this many times larger or smaller. */
-static const double size_reach = 8;
-
 /* This many launches in a row must find the threads asleep before that counts as their cost. */
 enum { SLEEPY_LAUNCHES = 3 };
 
-/* Each launch on one thread takes threads this share of the way back to the model's time. */
-static const double forgiveness = 1.0 / 64;
+/* Each whole launch on one thread takes threads this share of the way back to the model's time. */
+static const double forgiveness = 1.0 / 256;
 
 /* On a busy machine a thread may lose its core in the middle of a task. Recent gains, up to
  * `most_credit_s`, pay for such waits; beyond them the threads rest for `rest_factor` times as
  * long.
  */
-static const double most_credit_s = 20e-3, rest_factor = 64;
+static const double first_credit_s = 1e-3, most_credit_s = 0.1, rest_factor = 64;
 
 static struct {
     double forgone_s, credit_s, rest_s;
     bool started;
 } ledger;
 
-static bool has_measured(const struct site_nest *known, double work)
-{
-    return known->threads.known && work < known->threads_work * size_reach &&
-           work * size_reach > known->threads_work;
-}
-
 static bool must_time_serial(const struct question *question)
 {
-    const struct site_nest *known = question->known;
+    const struct site_size *size = question->size;
     return question->host_s < short_launch_s && question->launch->done == 0 &&
-           (known->host_samples + known->host.known <= SERIAL_SAMPLES ||
-            known->shared_in_a_row >= RETIME_LAUNCHES);
+           (size->host_samples < SERIAL_SAMPLES || size->shared_in_a_row >= RETIME_LAUNCHES);
+}
+
+/* Sets the decision's times for threads, and returns the part that is not a memory bound. */
+static double estimate(const struct question *question, struct policy_decision *decision)
+{
+    const struct profile_host *host = &hardware_get()->host;
+    const struct site_size *size = question->size;
+    struct cost_bounds bounds = cost_shared(host, &question->features, question->serial,
+                                            question->launch->threads, question->launch->inspected);
+    double scale = size->threads.known ? size->threads.scale : size->host.scale;
+    decision->modelled_threads_s = cost_longer_s(bounds) * question->share;
+    /* That one thread is slower than modelled says nothing of the memory's bandwidth. */
+    bounds.issue_s *= scale;
+    bounds.memory_s *= size->threads.known ? scale : cost_min(scale, 1);
+    decision->times.threads_s = cost_longer_s(bounds) * question->share + host->fork_join_s;
+    return bounds.issue_s * question->share;
 }
 
 void threads_weigh(struct policy_run *run, struct question *question,
                    struct policy_decision *decision)
 {
-    const struct profile_host *host = &hardware_get()->host;
-    const struct site_nest *known = question->known;
-    unsigned threads = question->launch->threads;
-    if (threads < 2)
+    const struct site_size *size = question->size;
+    if (question->launch->threads < 2)
         return;
-    bool measured = has_measured(known, decision->work);
-    struct cost_bounds bounds = cost_shared(host, &question->features, threads);
-    double scale = measured ? known->threads.scale : known->host.scale;
-    decision->modelled_threads_s = cost_longer_s(bounds) * question->share;
-    decision->times.threads_s = decision->modelled_threads_s * scale + host->fork_join_s;
-
-    double margin = measured && known->host.known ? measured_margin : SITE_MARGIN;
-    double gain_s = question->host_s - margin * decision->times.threads_s;
-    bool is_blind = !known->host.known && !question->can_slice;
+    double issue_s = estimate(question, decision), threads_s = decision->times.threads_s;
+    double margin = size->threads.known && size->host.known ? measured_margin : COST_MARGIN;
+    double gain_s = question->host_s - margin * threads_s;
+    bool is_promising = COST_MARGIN * (decision->modelled_threads_s * size->host.scale +
+                                       hardware_get()->host.fork_join_s) <
+                        question->host_s;
+    bool is_blind = !size->host.known && !question->can_slice;
     /* One thread's time cannot be sampled, and trying it whole could cost many times the gain. */
-    if (is_blind && question->host_s > SITE_INTERRUPTION_S &&
-        decision->modelled_threads_s * SITE_MARGIN < question->host_s)
+    if (is_blind && is_promising && cost_max(question->host_s, threads_s) > SITE_INTERRUPTION_S)
         gain_s = cost_max(gain_s, worth_starting_s);
-    question->threads_are_close = 2 * question->host_s > margin * decision->times.threads_s;
-    run->hopeful |=
-        gain_s > 0 || (question->threads_are_close && known->host_samples < SERIAL_SAMPLES);
+    if (question->advice != SIDES)
+        gain_s = question->advice == SIDE_ORIGINAL ? 0 : cost_max(gain_s, question->host_s / 2);
+    question->threads_are_close = SITE_DOUBT * question->host_s > margin * threads_s;
+    run->hopeful |= gain_s > 0 || is_promising ||
+                    (question->threads_are_close && size->host_samples < SERIAL_SAMPLES);
     if (gain_s <= 0)
         return;
-    bool may_be_long = is_blind && known->guessed && gain_s * guess_reach > worth_starting_s;
+    bool may_be_long =
+        is_blind && question->known->guessed && gain_s * guess_reach > worth_starting_s;
     decision->threads_gain_s = gain_s;
-    if (ledger.rest_s > 0 || (!may_be_long && must_time_serial(question)) ||
+    question->threads_are_next = !may_be_long && must_time_serial(question);
+    if (ledger.rest_s > 0 || question->threads_are_next ||
         !(ledger.started || may_be_long || ledger.forgone_s + gain_s >= worth_starting_s))
         return;
-    decision->threads = threads;
+    decision->threads = question->launch->threads;
     question->threads_are_close = false;
-    question->host_s = decision->times.threads_s;
-    question->host_issue_s = bounds.issue_s * question->share * scale;
+    question->host_s = threads_s;
+    question->host_issue_s = issue_s;
 }
 
-static void settle_account(double serial_s, const struct policy_shared *shared)
+static void settle_account(double gain_s)
 {
-    double gain_s = cost_max(serial_s - shared->host_s, -shared->waited_s);
     ledger.credit_s = cost_min(ledger.credit_s + gain_s, most_credit_s);
     if (ledger.credit_s < 0) {
         ledger.rest_s = -ledger.credit_s * rest_factor;
@@ -96,56 +100,100 @@ static void settle_account(double serial_s, const struct policy_shared *shared)
     }
 }
 
+void policy_delayed(double lost_s)
+{
+    pthread_mutex_lock(&policy_lock);
+    settle_account(-lost_s);
+    pthread_mutex_unlock(&policy_lock);
+}
+
+/* The time without what an interruption, or a first touch of memory, could have added. */
+static double believed_s(const struct site_nest *known, const struct policy_decision *decision,
+                         double share, double host_s)
+{
+    const struct site_size *size = decision->size;
+    double expected_s = decision->times.threads_s * share;
+    if (!size->thread_samples && !size->host_samples)
+        host_s = site_discount(host_s, expected_s, decision->touch_s * share / decision->threads);
+    if (!known->guessed && host_s < SITE_INTERRUPTION_S &&
+        (size->threads.known || size->host.known))
+        return cost_min(host_s, (size->threads.known ? SITE_MOST_GROWTH : SITE_DOUBT) * expected_s);
+    bool is_averaged = size->threads.known && host_s > cost_min(expected_s, short_launch_s);
+    return is_averaged ? (host_s + expected_s) / 2 : host_s;
+}
+
+/* What differs from a guess is the number of iterations, wherever they run. A short launch's time
+ * is partly overhead, and so only an upper bound. */
+static void learn_guess(struct site_size *size, const struct policy_shared *shared)
+{
+    double scale = size->threads.scale;
+    if (shared->inspecting_s > 0)
+        scale *= COST_INSPECTED_PASSES * (1 - shared->inspecting_s / shared->host_s);
+    if (shared->host_s >= short_launch_s)
+        size->host = site_correction(scale);
+    else if (!size->host.known || scale < size->host.scale)
+        size->host.scale = site_correction(scale).scale;
+}
+
 void threads_learn(struct policy_run *run, const struct policy_decision *decision, double share,
                    const struct policy_shared *shared)
 {
-    struct site_nest *known = &run->site->nests[decision->nest];
+    const struct site_nest *known = &run->site->nests[decision->nest];
+    struct site_size *size = decision->size;
     double modelled_s = decision->modelled_threads_s * share;
-    double work_s = cost_max(shared->host_s - hardware_get()->host.fork_join_s, shared->host_s / 4);
-    bool is_short = shared->host_s < short_launch_s, measured = has_measured(known, decision->work);
-    double serial_s = decision->modelled_host_s * known->host.scale * share;
-    if (ledger.started && serial_s < SITE_INTERRUPTION_S && known->host.known &&
-        !(known->guessed && serial_s > short_launch_s))
-        settle_account(serial_s, shared);
+    double serial_s = decision->times.original_s * share;
+    bool is_serial_sure =
+        size->host.known && serial_s < (known->guessed ? short_launch_s : SITE_INTERRUPTION_S);
+    /* At first a loss may come from fresh memory, which one thread would have had to touch too. */
+    double most_loss_s = size->thread_samples < SERIAL_SAMPLES ? shared->waited_s : shared->host_s;
+    if (ledger.started)
+        settle_account(cost_max(serial_s - shared->host_s, is_serial_sure ? -most_loss_s : 0));
+    else
+        ledger.credit_s = first_credit_s;
     ledger.started = true;
-    known->shared_in_a_row++;
-    known->sleepy_launches = shared->was_asleep ? known->sleepy_launches + 1 : 0;
-    if (modelled_s <= 0 ||
-        (is_short && shared->was_asleep && known->sleepy_launches < SLEEPY_LAUNCHES))
+    size->shared_in_a_row++;
+    size->sleepy_launches = shared->was_asleep ? size->sleepy_launches + 1 : 0;
+    if (modelled_s <= 0 || (shared->host_s < short_launch_s && shared->was_asleep &&
+                            size->sleepy_launches < SLEEPY_LAUNCHES))
         return;
 
-    double before = measured ? known->threads.scale : known->host.scale;
-    if (!known->thread_samples && !known->host_samples)
-        work_s = site_discount(work_s, modelled_s * before,
-                               decision->touch_s * share / decision->threads);
-    double scale = work_s / modelled_s;
-    /* An interruption only ever adds time, and can add far more than a short launch takes. */
-    if (!known->guessed && shared->host_s < SITE_INTERRUPTION_S && (measured || known->host.known))
-        scale = cost_min(scale, (measured ? SITE_MOST_GROWTH : 2) * before);
-    else if (measured)
-        scale = (scale + before) / 2;
-    known->threads = site_correction(scale);
-    known->threads_work = decision->work;
-    known->thread_samples++;
-    /* What differs from the guess is the number of iterations, wherever they run. */
-    if (known->guessed && (!is_short || !known->host.known))
-        known->host = known->threads;
-    site_observe(run->site, cost_max(0, shared->host_s - modelled_s));
+    double host_s = believed_s(known, decision, share, shared->host_s);
+    size->threads = site_correction(
+        cost_max(host_s - hardware_get()->host.fork_join_s, host_s / 4) / modelled_s);
+    size->thread_samples++;
+    if (known->guessed)
+        learn_guess(size, shared);
+    site_observe(run->site, cost_max(0, shared->host_s - serial_s));
+}
+
+static void forgo(struct site_size *size, double gain_s, double host_s)
+{
+    ledger.forgone_s += gain_s;
+    ledger.rest_s = cost_max(0, ledger.rest_s - host_s);
+    size->shared_in_a_row = 0;
 }
 
 void threads_forgo(struct policy_run *run, const struct policy_decision *decision, double share,
                    double host_s)
 {
-    struct site_nest *known = &run->site->nests[decision->nest];
-    double expected_s = decision->modelled_host_s * known->host.scale * share;
-    double stands_for = 1 + decision->passes;
+    struct site_size *size = decision->size;
+    double expected_s = decision->modelled_host_s * size->host.scale * share;
     if (decision->modelled_threads_s <= 0)
         return;
-    ledger.forgone_s += decision->threads_gain_s * share;
-    ledger.rest_s = cost_max(0, ledger.rest_s - (host_s > 0 ? host_s : expected_s) * stands_for);
-    known->shared_in_a_row = 0;
-    if (known->guessed && host_s > short_launch_s)
-        known->threads.known = false;
-    else if (known->threads.scale > known->host.scale)
-        known->threads.scale += (known->host.scale - known->threads.scale) * forgiveness;
+    forgo(size, decision->threads_gain_s * share, host_s > 0 ? host_s : expected_s);
+    if (run->site->nests[decision->nest].guessed && host_s > short_launch_s)
+        size->threads.scale *= expected_s / (decision->times.original_s * share);
+    if (size->threads.scale > size->host.scale)
+        size->threads.scale += (size->host.scale - size->threads.scale) * forgiveness * share *
+                               (1 - (double)decision->done / (double)decision->trips);
+}
+
+void threads_passed(struct site_size *size, uint32_t count, const struct nest_tally *tally)
+{
+    if (!tally->was_shared) {
+        forgo(size, count * tally->threads_gain_s, count * tally->host_s);
+        return;
+    }
+    settle_account(count * tally->threads_gain_s);
+    size->shared_in_a_row += count;
 }

@@ -17,4 +17,7 @@ void threads_learn(struct policy_run *run, const struct policy_decision *decisio
 void threads_forgo(struct policy_run *run, const struct policy_decision *decision, double share,
                    double host_s);
 
+/* And for `count` launches with a pass, each like the tally's last. */
+void threads_passed(struct site_size *size, uint32_t count, const struct nest_tally *tally);
+
 #endif

@@ -80,6 +80,8 @@ int main(void)
     static int index[N], mask[N];
     double *a = allocate(2 * N, sizeof *a), *b = a + N;
     fill_doubles(a, 2 * N, -1, 1);
+    double local[N];
+    fill_doubles(local, N, -1, 1);
     fill_doubles(table, N, -1, 1);
     fill_doubles(bias, 4, 1, 2);
     fill_ints(index, N, 0, N);
@@ -89,8 +91,11 @@ int main(void)
     in_place(N, b, b);
     shifted(N, a, a + 1);
     gather(N, index, a, b);
+    gather(N, index, local, a);
     print_checksum("a", a, 2 * N * sizeof *a);
     gather_own(N, index, b, b);
+    gather_own(N, index, local, local);
+    print_checksum("local", local, sizeof local);
     look_up(N, index, a);
     look_up_own(N, index, table);
     print_checksum("a", a, 2 * N * sizeof *a);

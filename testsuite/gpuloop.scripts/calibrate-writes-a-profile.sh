@@ -1,5 +1,5 @@
 #!/bin/sh
-# gpuloop-calibrate writes a profile that --check accepts, and a failed run leaves the old one alone.
+# gpuloop-calibrate measures and trains a profile that --check accepts, and a failed run leaves the old one alone.
 # shellcheck source=testsuite/lib/script.sh
 . "$TEST_SRCDIR/testsuite/lib/script.sh"
 
@@ -11,7 +11,11 @@ profile=$XDG_CONFIG_HOME/gpuloop/profile
 expect_status 0 gpuloop-calibrate --list
 expect_match '^0  (gpu|cpu|other)  ' out
 
-expect_status 0 gpuloop-calibrate --quick --device 0
+expect_status 0 gpuloop-calibrate --quick --train --device 0
+expect_match '^[0-9]+ choices in 10 programs' out
+expect_match '^formula with history +[0-9.]+%' out
+expect_match '^\[classifier\]' "$profile"
+expect_match '^fork_join_us = [0-9.]+$' "$profile"
 expect_match '^device 0: ' err
 expect_match '^launch_us = [0-9.]+$' "$profile"
 [ "$(ls "$XDG_CONFIG_HOME/gpuloop")" = profile ] || fail "a temporary file was left behind"

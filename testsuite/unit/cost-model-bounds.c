@@ -21,7 +21,7 @@ static struct cost_features features(const struct loop *loop)
 static struct cost_bounds on_host(const struct loop *loop, unsigned threads)
 {
     struct cost_features launch = features(loop);
-    return cost_host(&host, &launch, threads);
+    return cost_spread(&host, &launch, cost_host(&host, &launch), threads);
 }
 
 static struct cost_kernels on_device(const struct loop *loop)

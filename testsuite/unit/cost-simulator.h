@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const double start_s = 0.4, build_s = 0.4, bus_bytes_per_s = 25e9;
+static const double start_s = 0.4, build_s = 0.4, bus_bytes_per_s = 25e9, fork_join_s = 5e-6;
 
 static struct {
     bool no_gpu;
@@ -35,13 +35,16 @@ struct job {
     const char *setback;     /* every device launch fails with this */
     int interrupted_every;   /* of this many timed launches, the first takes 10 ms more */
     double ends_at;          /* for a search, the share of the trips; 0 means all */
+    unsigned threads;        /* that could share it, */
+    double speed_up;         /* and what they would achieve */
+    int delayed_every;       /* of this many launches on them, the last waits 4 ms for one */
 
     struct policy_site *site;
     uint64_t threshold;
     double built_at_s; /* 0 until its build has begun */
     bool resident;
     double copy_s, compute_s; /* of this entry */
-    int entries, device_launches, twins, waits, uploads;
+    int entries, device_launches, twins, shared, waits, uploads;
     uint32_t passes; /* of the last decision */
     const char *reason;
 };
@@ -111,6 +114,18 @@ static inline bool launch_kernel(struct job *job, struct policy_run *run, double
     return !job->setback;
 }
 
+static inline void share(struct job *job, struct policy_run *run,
+                         const struct policy_decision *decision, double serial_s)
+{
+    job->shared++;
+    double waited_s = job->delayed_every && job->shared % job->delayed_every == 0 ? 4e-3 : 0;
+    struct policy_shared shared = {.host_s = fork_join_s + serial_s / job->speed_up + waited_s,
+                                   .waited_s = waited_s};
+    EXPECT(decision->threads == job->threads && decision->action != POLICY_ORIGINAL);
+    world.now_s += shared.host_s;
+    policy_ran_shared(run, decision, &shared);
+}
+
 static inline void launch(struct job *job, struct policy_run *run)
 {
     const struct loop *loop = &job->loop;
@@ -122,6 +137,7 @@ static inline void launch(struct job *job, struct policy_run *run)
                                          .done = done,
                                          .can_slice = !job->whole,
                                          .readiness = job_readiness(job),
+                                         .threads = job->threads,
                                          .footprint_bytes = loop->footprint_bytes,
                                          .upload_bytes = job->resident ? 0 : loop->in_bytes,
                                          .download_bytes = job->resident ? 0 : loop->out_bytes,
@@ -150,8 +166,12 @@ static inline void launch(struct job *job, struct policy_run *run)
             took_s += 0.01;
         bring_back(job);
         job->twins += !declined;
-        world.now_s += took_s;
-        policy_ran(run, &decision, declined || end < stop ? 0 : took_s);
+        if (decision.threads > 1) {
+            share(job, run, &decision, took_s);
+        } else {
+            world.now_s += took_s;
+            policy_ran(run, &decision, declined || end < stop ? 0 : took_s);
+        }
         done = stop;
     }
 }

@@ -63,8 +63,8 @@ int main(void)
     EXPECT(truncate(path, 70) == 0);
     in_new_process(runs_on_the_host_and_saves);
 
-    write_text(path, "gpuloop-history 2\ndevice 0\nbuilt 0\ngain 0\ncopy 0\ncompute 0\n"
-                     "host 1000000000\nend\n");
+    write_text(path, "gpuloop-history 3\ndevice 0\nbuilt 0\ngain 0\ncopy 0\ncompute 0\n"
+                     "host 1000000000\nthreads 0\nwork 0\nend\n");
     in_new_process(runs_on_the_host_and_saves);
     write_text(path, "gpuloop-history 1\ndevice 0\nbuilt 0\ngain 0\ncopy 0\ncompute 0\n"
                      "host 1000000000\nend\n");

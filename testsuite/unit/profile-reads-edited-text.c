@@ -70,7 +70,7 @@ int main(void)
     EXPECT(parse("\xef\xbb\xbfversion = 1\r\n[gpu]\r\nlanes = 7\r\n[end]"));
     EXPECT(profile.devices[0].lanes == 7 && profile.devices[0].launch_s > 0);
     EXPECT(!parse("version = 1\r\n\r\n[gpu]\rlanes = x\r\n[end]") && error.line == 4);
-    EXPECT(!parse("version = 2\n[end]\n") && strstr(error.cause, "version 2"));
+    EXPECT(!parse("version = 3\n[end]\n") && strstr(error.cause, "version 3"));
     EXPECT(!profile_parse("\xff\xfev\0e\0", 6, &profile, &error) && strstr(error.cause, "UTF-16"));
     return failures > 0;
 }

@@ -1,0 +1,107 @@
+# Summarises the files `suite`, `samples`, `openmp` and `processes`, given in that order.
+function least(a, b) { return a < b ? a : b }
+function most(a, b) { return a > b ? a : b }
+
+function sort(values, count,    i, j, value) {
+    for (i = 2; i <= count; i++) {
+        value = values[i]
+        for (j = i; j > 1 && values[j - 1] > value; j--)
+            values[j] = values[j - 1]
+        values[j] = value
+    }
+}
+
+function report_settled(    k, key, best, spent, fastest, sides, side) {
+    split("original threads device", sides, " ")
+    for (k = 1; k <= points; k++) {
+        key = point[k]
+        best = ""
+        for (side = 1; side <= 3; side++)
+            if ((key, sides[side]) in seconds)
+                best = best == "" ? seconds[key, sides[side]] : least(best, seconds[key, sides[side]])
+        spent += best == "" ? 0 : seconds[key, "auto"]
+        fastest += best
+    }
+    if (fastest)
+        printf "In auto mode the calls themselves took %+.1f%% of the fastest forced sides' time.\n", 100 * (spent / fastest - 1)
+    sort(decision, decisions)
+    if (decisions)
+        printf "A full decision takes %.2f us at the median of %d points whose calls take under 0.1 ms, and %.2f us at the 90th percentile.\n", 1e6 * decision[int((decisions + 1) / 2)], decisions, 1e6 * decision[int(0.9 * decisions + 0.99)]
+}
+
+function report_openmp(    k, key, name, ratio, met, judged) {
+    if (shared)
+        printf "\n%-20s %8s %10s %10s %10s %9s %8s\n", "against OpenMP", "bound", "size", "OpenMP ms", "auto ms", "ran on", "speed"
+    for (k = 1; k <= shared; k++) {
+        key = shared_point[k]
+        split(key, name, " ")
+        if (!((key, "auto") in seconds))
+            continue
+        ratio = openmp[key] / seconds[key, "auto"]
+        judged += bound[name[1]] == "compute"
+        met += bound[name[1]] == "compute" && ratio >= 0.8
+        printf "%-20s %8s %10d %10.2f %10.2f %9s %7.0f%%\n", name[1], bound[name[1]], name[2], 1e3 * openmp[key], 1e3 * seconds[key, "auto"], ran[key], 100 * ratio
+    }
+    if (judged)
+        printf "%d of %d compute-bound programs reach 80%% of OpenMP's speed.\n", met, judged
+}
+
+function report_processes() {
+    if (!checks)
+        return
+    printf "\n%d of %d whole processes are within 3%%, 2 ms or 2 ns an entry of the plain build.\n%s", checks - misses, checks, missed
+    printf "%s", special
+    if (cold)
+        printf "From a cold process, %.1f%% of %d choices are within 10%% of the faster side; regret %.1f%%; worst %.2f times, %s.\n", 100 * cold_right / cold, cold, 100 * (cold_spent / cold_best - 1), cold_worst, cold_worst_point
+}
+
+/^#/ || !NF { next }
+
+FILENAME ~ /suite$/ { bound[$1] = $3 }
+
+FILENAME ~ /samples$/ {
+    if ($3 == "auto") {
+        point[++points] = $1 " " $2
+        ran[$1 " " $2] = $5
+        if ($6 > 0 && $4 < 1e-4)
+            decision[++decisions] = $6
+    }
+    if ($3 == "auto" || $3 == $5)
+        if (!(($1 " " $2, $3) in seconds) || $4 < seconds[$1 " " $2, $3])
+            seconds[$1 " " $2, $3] = $4
+}
+
+FILENAME ~ /openmp$/ {
+    shared_point[++shared] = $1 " " $2
+    openmp[$1 " " $2] = $4
+}
+
+# NAME SIZE SET-UP ENTRIES PLAIN_US GPULOOP_US SIDE FORCED_THREADS_US
+FILENAME ~ /processes$/ {
+    line = sprintf("  %s %s, %s: %.2f ms for %.2f, %+.1f%%", $1, $2, $3, $6 / 1e3, $5 / 1e3, 100 * ($6 / $5 - 1))
+    checks++
+    if ($6 - $5 > most(most(0.03 * $5, 2000), 0.002 * $4)) {
+        misses++
+        missed = missed line "  MISSED\n"
+    } else if ($2 == "-") {
+        special = special line ($4 >= 1e6 ? sprintf(", %+.2f ns an entry\n", 1e3 * ($6 - $5) / $4) : "\n")
+    }
+    if ($2 != "-" && $3 == "empty,profile") {
+        best = least($5, $8)
+        chosen = $7 == "threads" ? $8 : $5
+        cold++
+        cold_right += chosen <= 1.1 * best
+        cold_spent += $6
+        cold_best += best
+        if (chosen / best > cold_worst) {
+            cold_worst = chosen / best
+            cold_worst_point = $1 " at " $2 " on " $7
+        }
+    }
+}
+
+END {
+    report_settled()
+    report_openmp()
+    report_processes()
+}

@@ -1,0 +1,25 @@
+/* What the runtime tells a program that measures its choices: gpuloop-train, or bench/choice. This
+ * is no stable interface: both sides must come from one release. */
+#ifndef GPULOOP_COST_MODEL_SAMPLE_H
+#define GPULOOP_COST_MODEL_SAMPLE_H
+
+#include "cost-model/classifier.h"
+
+/* Sums over launches. */
+struct cost_sample {
+    double work[SIDES];           /* that threads and the device have run */
+    double decisions, deciding_s; /* full ones, from the launch's guard to the policy's answer */
+
+    /* Only when the device is forced: */
+    double launches;
+    double modelled_s[SIDES]; /* by the formula alone; one thread's where threads cannot run */
+    double traits[TRAITS];    /* the pattern, and whether it is shareable, are the largest's */
+    double most_ops;
+};
+
+/* Gives what has happened since the last call, and starts afresh. Until the first call the runtime
+ * collects nothing; after it, only one thread may run regions. */
+typedef void cost_sampler(struct cost_sample *sample);
+cost_sampler gpuloop_take_sample;
+
+#endif
