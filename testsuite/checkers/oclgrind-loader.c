@@ -1,5 +1,7 @@
-/* Linked against Oclgrind, this stands in for the ICD loader. Oclgrind divides and takes roots with
- * the host's instructions but does not say so, and would be refused the kernels that need that. */
+/* Linked against Oclgrind, this stands in for the ICD loader, and says two things that Oclgrind
+ * leaves unsaid. It divides and takes roots exactly, so no kernel need be refused. And its memory
+ * is the host's, so the helper need not pin a large buffer, whose every byte the race check would
+ * clear after each kernel. */
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -12,5 +14,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     cl_int status = real(device, param_name, param_value_size, param_value, param_value_size_ret);
     if (status == CL_SUCCESS && param_value && param_name == CL_DEVICE_SINGLE_FP_CONFIG)
         *(cl_device_fp_config *)param_value |= CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    if (status == CL_SUCCESS && param_value && param_name == CL_DEVICE_HOST_UNIFIED_MEMORY)
+        *(cl_bool *)param_value = CL_TRUE;
     return status;
 }

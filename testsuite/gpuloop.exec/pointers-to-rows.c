@@ -36,7 +36,7 @@ int main(void)
     fill_doubles(block[0], N * M, -1, 1);
     for (volatile int i = 0; i < N; i++) {
         in[i] = block[i];
-        out[i] = allocate((size_t)length[i], sizeof(double));
+        out[i] = allocate(M, sizeof(double)); // some allocators keep other sizes gigabytes away
         rows[0][i] = cells[1][i];
         rows[1][i] = cells[0][N - 1 - i];
     }

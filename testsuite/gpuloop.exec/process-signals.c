@@ -26,8 +26,9 @@ int main(void)
     fill_ints(a, N, -999, 999);
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = note}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
+    int rounds = is_simulated() ? 1 : 20;
     errno = EDOM;
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < rounds; round++) {
         step(N, a, b);
         step(N, b, a);
     }

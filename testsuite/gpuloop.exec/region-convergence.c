@@ -27,7 +27,7 @@ int main(void)
 {
     static double u[N], v[N];
     fill_doubles(u, N, -1, 1);
-    printf("%d\n", solve(N, u, v));
+    printf("%d\n", solve(is_simulated() ? N / 40 : N, u, v));
     print_checksum("u", u, sizeof u);
     return 0;
 }

@@ -24,7 +24,7 @@ int main(void)
 {
     double *u = allocate(N * N, sizeof *u), *v = allocate(N * N, sizeof *v);
     fill_doubles(u, N * N, -1, 1);
-    solve(N, STEPS, u, v);
+    solve(N, is_simulated() ? 5 : STEPS, u, v);
     print_checksum("u", u, N * N * sizeof *u);
     print_checksum("v", v, N * N * sizeof *v);
     return 0;

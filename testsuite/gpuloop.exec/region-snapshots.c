@@ -28,7 +28,7 @@ int main(void)
 {
     static double u[N], v[N];
     fill_doubles(u, N, -1, 1);
-    evolve(N, STEPS, u, v);
+    evolve(N, is_simulated() ? 51 : STEPS, u, v);
     print_checksum("v", v, sizeof v);
     return 0;
 }

@@ -1,10 +1,10 @@
 // Maps, stencils and reductions over ten times the memory limit run in slices, and survive a fault.
-// { dg-env GPULOOP_MEMORY_LIMIT=2M }
+// { dg-env GPULOOP_MEMORY_LIMIT=256K }
 #include "test.h"
 #include <errno.h>
 #include <math.h>
 
-enum { N = 2700001 };
+enum { N = 340001 };
 
 OPAQUE static void smooth(int n, const float *in, float *out)
 {
@@ -43,7 +43,7 @@ OPAQUE static void roots(int n, float *x)
 OPAQUE static void shuffle(int n, const float *in, float *out)
 {
     for (int i = 0; i < n; i++) // { dg-serial } { dg-reason memory }
-        out[i] = in[(int)(in[i] * 1000000)];
+        out[i] = in[(int)(in[i] * 125000)];
 }
 
 int main(void)

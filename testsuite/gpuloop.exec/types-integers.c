@@ -1,4 +1,6 @@
 // Integers of every width promote, wrap, shift, divide and convert as they do on the host.
+// Oclgrind lacks the instruction that its optimiser makes of a rotation.
+// { dg-env "OCLGRIND_BUILD_OPTIONS=-DGL_ATOMIC_PEEKS -cl-opt-disable" }
 #include "test.h"
 #include <stdbool.h>
 

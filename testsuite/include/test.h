@@ -17,6 +17,12 @@
 #define OPAQUE __attribute__((noipa))
 #endif
 
+/* Under checkers/oclgrind, where a work-item takes microseconds, time loops should be short. */
+static inline int is_simulated(void)
+{
+    return getenv("OCLGRIND_CHECK_API") != NULL;
+}
+
 /* The same sequence in every run (xorshift64). */
 static inline uint64_t random_bits(void)
 {
