@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 enum { N = 300000 };
 
@@ -34,7 +35,7 @@ int main(void)
     }
     int error = errno;
     while (!signalled)
-        continue;
+        pause();
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 0}, {0, 0}}, NULL);
     printf("errno %d\n", error);
     print_checksum("a", a, sizeof a);
