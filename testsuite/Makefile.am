@@ -29,7 +29,7 @@ EXTRA_DIST = \
 
 stage = $(abs_builddir)/stage
 
-# Tests use an installed copy, as users do. README.md describes ONLY, LEVELS and JOBS.
+# Tests use an installed copy, as users do. README.md describes ONLY, EXCEPT, LEVELS and JOBS.
 check-local: $(check_PROGRAMS)
 	@rm -rf "$(stage)"
 	@$(MAKE) $(AM_MAKEFLAGS) -C $(top_builddir) install DESTDIR="$(stage)" >stage.log 2>&1 || \
@@ -38,7 +38,8 @@ check-local: $(check_PROGRAMS)
 	    TEST_BINDIR='$(stage)$(bindir)' TEST_LIBDIR='$(stage)$(libdir)' \
 	    TEST_SRCDIR='$(abs_top_srcdir)' TEST_BUILDDIR='$(abs_top_builddir)' \
 	    TEST_UNITS='$(filter unit/%,$(check_PROGRAMS))' \
-	    TEST_ONLY='$(ONLY)' TEST_LEVELS='$(LEVELS)' TEST_JOBS='$(JOBS)' \
+	    TEST_ONLY='$(ONLY)' TEST_EXCEPT='$(EXCEPT)' \
+	    TEST_LEVELS='$(LEVELS)' TEST_JOBS='$(JOBS)' \
 	    $(SHELL) $(srcdir)/run-tests
 
 check-programs: $(check_PROGRAMS)
