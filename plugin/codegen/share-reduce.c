@@ -401,12 +401,17 @@ static struct ir_node *replaces(struct twin *t, struct ir_node *words, uint32_t 
     return ir_binary(b, IR_OR, wins, state_has(b, state, STATE_FORGOT));
 }
 
-static struct ir_symbol *math_of(const struct reduction *r)
+/* In `float least = fmin(least, x)`, the function is wider than the variable. */
+static struct ir_node *join_by_math(struct ir_builder *b, const struct reduction *r,
+                                    struct ir_node *earlier, struct ir_node *later)
 {
     IR_EACH_DEEP (node, r->mu->parent)
-        if (r->chain[node->id] && node->op == IR_MATH)
-            return node->symbol;
-    return NULL;
+        if (r->chain[node->id] && node->op == IR_MATH) {
+            struct ir_node *args[] = {ir_convert(b, node->type, earlier),
+                                      ir_convert(b, node->type, later)};
+            return ir_convert(b, r->mu->type, twin_call_math(b, node->symbol, node->type, 2, args));
+        }
+    return earlier;
 }
 
 static struct ir_node *joined_value(struct twin *t, struct ir_node *words, uint32_t index)
@@ -419,7 +424,7 @@ static struct ir_node *joined_value(struct twin *t, struct ir_node *words, uint3
     if (r->kind == REDUCTION_ORDERED)
         return fold_terms(b, r, earlier, twin_load(b, IR_PTR, words, state_word(index)), later);
     if (r->kind == REDUCTION_OPERATOR && r->op == IR_MATH)
-        return twin_call_math(b, math_of(r), type, 2, (struct ir_node *[]){earlier, later});
+        return join_by_math(b, r, earlier, later);
     if (wraps(r)) {
         earlier = as_unsigned(b, earlier);
         return ir_convert(b, type, ir_binary(b, r->op, earlier, as_unsigned(b, later)));
