@@ -197,13 +197,14 @@ static struct ir_node *weighted(struct ir_builder *b, struct ir_node *amount, do
 
 static struct estimate estimate_loop(struct estimator *s, const struct ir_node *loop);
 
-/* Only a routine's first level can be seen. A V-cycle's others add a third to the work, in some ten
+/* Only a routine's first level can be seen. A V-cycle's others add up to half its work, in some ten
  * times as many launches. */
 static struct estimate estimate_call(struct estimator *s, const struct ir_node *call)
 {
     struct ir_builder *b = s->values.b;
     struct estimate first = estimate_loop(s->callees[call->id], s->callees[call->id]->host->body);
-    s->is_guessed = true;
+    s->is_guessed |= s->callees[call->id]->is_guessed;
+    first.work = ir_binary(b, IR_ADD, first.work, ir_binary_const(b, IR_SHR, first.work, 1));
     first.launches = ir_binary_const(b, IR_MUL, first.launches, ROUTINE_LEVELS);
     return first;
 }
