@@ -79,8 +79,8 @@ static void begin_trial(struct run *run, uint64_t launches)
     const struct trial *trial = &run->site->trial;
     if (run_is_forced(run) || launches < TRIAL_LEAST_LAUNCHES || run->work < TRIAL_LEAST_WORK)
         return;
-    run->trial = (struct trial_entry){
-        .stage = trial->stage, .work = (double)run->work, .elapsed_s = -clock_s()};
+    run->tells_trial = true;
+    run->trial = (struct trial_entry){.stage = trial->stage, .elapsed_s = -clock_s()};
 }
 
 static void end_trial(struct run *run)
@@ -175,7 +175,7 @@ static void end(struct gpuloop_run *room)
     guest_enter(&run->program);
     engine_release(run);
     updates_trim(run->job);
-    if (run->has_policy && run->trial.work > 0)
+    if (run->has_policy && run->tells_trial)
         end_trial(run);
     uint64_t threshold = run->has_policy ? tell_policy(run) : 0;
     set_threshold(run->guard, threshold);

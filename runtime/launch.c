@@ -612,6 +612,7 @@ enum gpuloop_outcome launch_job(struct job *job)
     job->slice = (struct slice){0, job_trips(job)};
     run->totals.iterations =
         min_u64(run->totals.iterations + expr_amount(job->values[nest->iterations]), INT64_MAX);
+    run->trial.work += min_u64(expr_amount(job->values[nest->work]), UINT64_C(1) << 48);
     bool host_bound = is_host_bound(job, &reason);
     if (host_bound && !run->holds_engine)
         return stay_quickly(job, reason);

@@ -24,7 +24,8 @@ struct run {
     double tallied_copy_s, tallied_compute_s;
     const char *reason; /* the best explanation so far */
 
-    struct trial_entry trial; /* its `work` is 0 unless the site's trial is to hear of this run */
+    struct trial_entry trial;
+    bool tells_trial;
 
     uint64_t banned_nests; /* bit k % 64: nest k has faulted */
     uint32_t faults;

@@ -41,7 +41,7 @@ static void note_waiting(struct trial *trial, const struct trial_entry *entry)
     trial->entries++;
     trial->spent_s += entry->elapsed_s;
     trial->kernels_s += entry->kernels_s;
-    trial->work += entry->work;
+    trial->work += (double)entry->work;
     if (trial->entries / backoff < PATIENT_ENTRIES || trial->spent_s < patience_s * backoff)
         return;
     trial->usual_s = trial->spent_s / trial->work;
@@ -51,7 +51,7 @@ static void note_waiting(struct trial *trial, const struct trial_entry *entry)
 
 static void note_running(struct trial *trial, const struct trial_entry *entry)
 {
-    double usual_s = trial->usual_s * entry->work;
+    double usual_s = trial->usual_s * (double)entry->work;
     if (trial->entries < SETTLING_ENTRIES) {
         trial->entries++;
         trial->lead_s = FIRST_LEAD_ENTRIES * usual_s;

@@ -32,7 +32,8 @@ struct trial {
 /* What one entry into the region came to. */
 struct trial_entry {
     enum trial_stage stage; /* in which it began */
-    double work, elapsed_s;
+    uint64_t work;          /* of the launches that it really made */
+    double elapsed_s;
     double host_s;    /* the part of that in twins */
     double kernels_s; /* as predicted, had every nest run on the device */
     bool was_unready; /* some nest could not have run there yet */

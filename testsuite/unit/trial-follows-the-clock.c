@@ -25,7 +25,7 @@ static int play(struct world world, int entries)
     int on_device = 0;
     for (int k = 0; k < entries; k++) {
         struct trial_entry entry = {.stage = trial.stage,
-                                    .work = 1e6,
+                                    .work = 1000000,
                                     .kernels_s = world.predicted_s,
                                     .is_hopeless = world.is_hopeless};
         entry.was_unready = entry.stage == TRIAL_PREPARING && world.unready_entries-- > 0;
