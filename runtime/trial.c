@@ -16,7 +16,7 @@ static const double patience_s = 0.4;
 
 /* Predictions for brief kernels are out by up to this factor, and this is the least gain worth
  * having. */
-static const double doubt = 2, margin = 1.1;
+static const double doubt = 3, margin = 1.1;
 
 static void begin_stage(struct trial *trial, enum trial_stage stage)
 {

@@ -50,7 +50,7 @@ int main(void)
     world.device_s = 0.03;
     expect(play(world, 10000) > 0 && play(world, 10000) < 40, "a slower one is seldom tried");
     world = good;
-    world.predicted_s = 0.05;
+    world.predicted_s = 0.07;
     expect(play(world, 1000) == 0, "nor is one that is predicted to be far slower");
     world = good;
     world.is_hopeless = true;
