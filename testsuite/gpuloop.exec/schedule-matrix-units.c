@@ -23,7 +23,8 @@ int main(void)
         a[k] = seeds[k];
         b[k] = seeds[CELLS + k];
     }
-    subtract(200, 131, 70, 2);
+    if (!is_simulated())
+        subtract(200, 131, 70, 2);
     subtract(3, 200, 16, -3);
     print_checksum("c", c, sizeof c);
     return 0;

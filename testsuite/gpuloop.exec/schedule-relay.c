@@ -21,7 +21,7 @@ OPAQUE static void by_rows(int rows, int columns)
 
 OPAQUE static void by_columns(int rows, int columns)
 {
-    for (int i = 0; i < rows; i++) // { dg-schedule ^relay }
+    for (int i = 0; i < rows; i++)        // { dg-schedule ^relay }
         for (int j = 0; j < columns; j++) // { dg-offload }
             y[j] += a[i * columns + j] * x[i];
 }
@@ -92,7 +92,7 @@ int main(void)
     fill_doubles(a, CELLS, -1, 1);
     fill_doubles(x, sizeof x / sizeof *x, -1, 1);
     fill_floats(grid, CELLS, -1, 1);
-    for (size_t s = 0; s < sizeof sizes / sizeof *sizes; s++) {
+    for (size_t s = is_simulated() ? 1 : 0; s < sizeof sizes / sizeof *sizes; s++) {
         const int rows = sizes[s][0], columns = sizes[s][1];
         by_rows(rows, columns);
         by_columns(rows, columns);

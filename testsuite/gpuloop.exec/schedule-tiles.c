@@ -12,7 +12,7 @@ static int near[CELLS], far[CELLS];
 
 OPAQUE static void scaled(int rows, int columns, int depth, double alpha)
 {
-    for (int k = 0; k < depth; k++) // { dg-schedule ^tile }
+    for (int k = 0; k < depth; k++)       // { dg-schedule ^tile }
         for (int j = 0; j < columns; j++) // { dg-offload }
             for (int i = 0; i < rows; i++)
                 c[i * columns + j] -= alpha * a[k * rows + i] * b[j * depth + k];
@@ -87,14 +87,14 @@ static void show(void)
 
 int main(void)
 {
-    static const int sizes[][3] = {{150, 131, 37}, {128, 128, 32}, {1, 70, 150},
+    static const int sizes[][3] = {{150, 131, 37}, {128, 128, 32}, {1, 70, 150}, {20, 9, 35},
                                    {65, 1, 1},     {9, 9, 0},      {9, 0, 9}};
     fill_doubles(a, CELLS, -1, 1);
     fill_doubles(b, CELLS, -1, 1);
     fill_floats(x, CELLS, -1, 1);
     fill_floats(y, CELLS, -1, 1);
     fill_ints(near, CELLS, 0, 1000);
-    for (size_t s = 0; s < sizeof sizes / sizeof *sizes; s++) {
+    for (size_t s = is_simulated() ? 3 : 0; s < sizeof sizes / sizeof *sizes; s++) {
         const int rows = sizes[s][0], columns = sizes[s][1], depth = sizes[s][2];
         scaled(rows, columns, depth, 0.3);
         batched(rows, columns, depth);

@@ -17,7 +17,7 @@
 #define OPAQUE __attribute__((noipa))
 #endif
 
-/* Under checkers/oclgrind, where a work-item takes microseconds, time loops should be short. */
+/* Under checkers/oclgrind, where a work-item takes microseconds, the largest cases are cut. */
 static inline int is_simulated(void)
 {
     return getenv("OCLGRIND_CHECK_API") != NULL;

@@ -80,6 +80,9 @@ static void describe_texts(struct candidate *candidate)
     query(candidate, CL_DRIVER_VERSION, sizeof text, text);
     copy_trimmed(info->driver, text);
     query(candidate, CL_DEVICE_EXTENSIONS, sizeof text, text);
+    if (strstr(text, "cl_nv_device_attribute_query"))
+        candidate->cl->GetDeviceInfo(candidate->device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
+                                     sizeof info->nvidia_major, &info->nvidia_major, NULL);
     info->fp64 = strstr(text, "cl_khr_fp64") != NULL;
     info->atomics64 =
         strstr(text, "cl_khr_int64_base_atomics") && strstr(text, "cl_khr_int64_extended_atomics");
@@ -112,9 +115,6 @@ static void describe(struct candidate *candidate)
     info->clock_mhz = query_uint(candidate, CL_DEVICE_MAX_CLOCK_FREQUENCY);
     info->max_group_items = query_size(candidate, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     info->max_parameter_bytes = query_size(candidate, CL_DEVICE_MAX_PARAMETER_SIZE);
-    /* Other vendors refuse this query. */
-    candidate->cl->GetDeviceInfo(candidate->device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
-                                 sizeof info->nvidia_major, &info->nvidia_major, NULL);
     /* Deprecated since OpenCL 2.0, and a wrong guess costs only speed. */
     cl_bool unified = info->type == DEVICE_TYPE_CPU;
     candidate->cl->GetDeviceInfo(candidate->device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified,
