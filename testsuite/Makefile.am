@@ -13,6 +13,7 @@ EXTRA_DIST = \
 	.clang-tidy \
 	README.md \
 	checkers \
+	released \
 	config \
 	generator \
 	gpuloop.exec \

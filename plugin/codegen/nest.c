@@ -144,6 +144,10 @@ static void prepare(struct nest *nest)
         function = normalise(ir_clean(transform_assume_no_exit(function), true));
     if (!checked(nest, "assume", function) || (nest->obstacle = shape_obstacle(function)))
         return;
+    struct ir_function *unrolled = transform_unroll(function);
+    if (unrolled != function && !ir_verify(unrolled) && transform_top_loop(unrolled) &&
+        !shape_obstacle(unrolled))
+        function = unrolled;
     uint32_t exits = 0;
     IR_EACH (node, nest->loop)
         exits += node->op == IR_EXIT;

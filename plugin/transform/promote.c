@@ -5,6 +5,7 @@
  *         if (p) c[i] += a[k];           for (k...) t = p ? t + a[k] : t;
  *                                        c[i] = t;
  */
+#include "plugin/analysis/access.h"
 #include "plugin/analysis/root.h"
 #include "plugin/ir/predicate.h"
 #include "plugin/transform/transform.h"
@@ -260,14 +261,27 @@ struct ir_function *transform_promote_cells(struct ir_function *nest)
     return s.cells.count ? ir_rewrite(&s.rw) : nest;
 }
 
+/* False unless it is a constant, as between f[i].x and f[i].y, or f[3 * i] and f[3 * i + 1]. */
+static bool find_distance(const struct accesses *accesses, const struct ir_node *from,
+                          const struct ir_node *to, int64_t *bytes)
+{
+    const struct access *x = accesses->of[from->id], *y = accesses->of[to->id];
+    int64_t from_bytes;
+    if (ir_constant_base(from->args[0], &from_bytes) == ir_constant_base(to->args[0], bytes)) {
+        *bytes -= from_bytes;
+        return true;
+    }
+    return x && y && x->is_affine && y->is_affine && x->array == y->array &&
+           poly_is_constant(poly_add(accesses->polys, y->offset, -1, x->offset), bytes);
+}
+
 /* Whether the loop reaches the store's array only at fixed distances from it, and reaches this
  * very address only under the store's own invariant predicate. */
-static bool is_accumulator(const struct ir_node *store)
+static bool is_accumulator(const struct accesses *accesses, const struct ir_node *store)
 {
     const struct ir_node *loop = store->parent;
     struct ir_node *root = root_of(store->args[0]);
-    int64_t offset_bytes, other_bytes;
-    struct ir_node *base = ir_constant_base(store->args[0], &offset_bytes);
+    int64_t apart_bytes = 0;
     if (root->op == IR_LOCAL || ir_is_inside(store->args[0], loop) ||
         (store->pred && ir_is_inside(store->pred, loop)))
         return false;
@@ -277,11 +291,11 @@ static bool is_accumulator(const struct ir_node *store)
         if (!ir_is_access(node) || node->part != store->part ||
             !root_same(root_of(node->args[0]), root))
             continue;
-        if (node->op == IR_ATOMIC || ir_constant_base(node->args[0], &other_bytes) != base ||
+        if (node->op == IR_ATOMIC || !find_distance(accesses, store, node, &apart_bytes) ||
             ir_access_type(node) != ir_access_type(store) ||
-            (other_bytes - offset_bytes) % ir_type_bytes(ir_access_type(store)))
+            apart_bytes % ir_type_bytes(ir_access_type(store)))
             return false;
-        if (other_bytes == offset_bytes &&
+        if (!apart_bytes &&
             (node->args[0] != store->args[0] || !ir_implies(node->pred, store->pred)))
             return false;
     }
@@ -309,11 +323,12 @@ struct ir_function *transform_promote_accumulators(struct ir_function *nest)
 {
     for (uint32_t round = 0; round < MAX_ROUNDS; round++) {
         struct promoter s = promoter_new(nest, true);
+        const struct accesses *accesses = accesses_find(nest);
         IR_EACH_DEEP (node, nest->body) {
             struct ir_node *loop = node->parent;
             if (node->op != IR_STORE || s.cell_of[node->id] || loop->depth < 2 ||
                 (loop->imm & IR_GRID) || !ir_loop_count(loop) || holds_a_scope(&s, loop) ||
-                !is_accumulator(node))
+                !is_accumulator(accesses, node))
                 continue;
             struct cell *cell = cell_for(&s, node, loop);
             if (cell) {

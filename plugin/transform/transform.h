@@ -57,6 +57,8 @@ struct ir_function *transform_split_choices(struct ir_function *nest);
 struct ir_function *transform_promote_cells(struct ir_function *nest);
 /* Gives loops their trip counts, and writes induction variables in terms of the counters. */
 struct ir_function *transform_count(struct ir_function *nest);
+/* Writes out inner loops of up to four trips. */
+struct ir_function *transform_unroll(struct ir_function *nest);
 /* Gives each iteration its own copy of a scratch array that is declared outside the loop. */
 struct ir_function *transform_privatise(struct ir_function *nest);
 /* Assumes that the nest runs to its end, and faults at a break or return. */

@@ -42,6 +42,20 @@ OPAQUE static void pairs(int n, double offset)
     }
 }
 
+OPAQUE static void by_components(int n)
+{
+    for (int i = 0; i < n; i++) // { dg-schedule ^relay } { dg-offload }
+        for (int j = 0; j < n; j++) {
+            double apart[3], square = 0.01;
+            for (int k = 0; k < 3; k++) {
+                apart[k] = x[3 * j + k] - x[3 * i + k];
+                square += apart[k] * apart[k];
+            }
+            for (int k = 0; k < 3; k++)
+                y[3 * i + k] += apart[k] / square;
+        }
+}
+
 // Each loop needs a scalar from the one before, and the last its stores too.
 OPAQUE static void normalise(int rows, int columns)
 {
@@ -96,6 +110,7 @@ int main(void)
         const int rows = sizes[s][0], columns = sizes[s][1];
         by_rows(rows, columns);
         by_columns(rows, columns);
+        by_components(rows);
         normalise(rows, columns);
         show();
         pairs(rows, 1e-3);

@@ -11,6 +11,9 @@ expect_status 0 "$fuzz" --jobs 2 --batch 7 "$PLUGIN" 1 14
 expect_match '^14 programs, ([89]|1[0-4]) offloaded, [0-9]+ parallel loops, 0 failures$' out
 expect_match '^[1-9][0-9]* also on threads$' out
 
+expect_status 0 env GPULOOP_SCHEDULE=1 "$fuzz" --batch 7 "$PLUGIN" 15 21
+expect_match '^7 programs, [1-7] offloaded, [0-9]+ parallel loops, 0 failures$' out
+
 expect_status 0 "$fuzz" --prebuild built "$PLUGIN" 1 7
 expect_status 0 env CC=false "$fuzz" --replay built
 expect_match '^7 programs, [1-7] offloaded, [0-9]+ parallel loops, 0 failures$' out
