@@ -73,8 +73,10 @@ $(BUNDLE)/bin/%.peer: $(srcdir)/peers/%.c $(srcdir)/peers/%.cl $(srcdir)/peers/p
 $(BUNDLE)/bin/dense.probe: $(srcdir)/libraries/dense.c $(srcdir)/peers/peer.c bench.o | $(BUNDLE)/bin
 	$(AM_V_GEN)$(BENCH_CC) -fopenmp $^ -o $@ -lOpenCL -ldl -lm
 
+# A recent ptxas refuses GCC's PTX, which the driver may still take.
 $(BUNDLE)/bin/offload.probe: $(srcdir)/libraries/offload.c bench.o | $(BUNDLE)/bin
-	$(AM_V_GEN)$(BENCH_CC) -fopenmp -fcf-protection=none -fno-stack-protector $^ -o $@ -lm
+	$(AM_V_GEN)$(BENCH_CC) -fopenmp -foffload-options=-Wa,--no-verify $^ -o $@ -lm 2>/dev/null || \
+	    $(BENCH_CC) -fopenmp -foffload=disable $^ -o $@ -lm
 
 $(BUNDLE)/bin/%.probe: % | $(BUNDLE)/bin
 	$(AM_V_GEN)$(INSTALL_PROGRAM) -s $< $@
