@@ -247,7 +247,8 @@ device_program unit_build(struct unit *unit, const struct gpuloop_region *region
 {
     char options[1024];
     bool exact = region->fp != GPULOOP_FP_FAST && unit->info->exact_float_divide;
-    snprintf(options, sizeof options, "%s%s", definitions,
+    snprintf(options, sizeof options, "%s%s%s", definitions,
+             unit->info->nvidia_major ? " -DGL_NVIDIA" : "",
              exact ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
     return device_program_new(unit->device, descriptor_text(region, source), options);
 }

@@ -1,10 +1,14 @@
 #include "plugin/analysis/root.h"
+#include "plugin/codegen/prelude.h"
 #include "plugin/codegen/printer.h"
 #include "plugin/ir/libm.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+
+enum { MAX_FOLDING_DEPTH = 8 };
 
 /* Private arrays have no host address. They get one that no process can have, so that pointers to
  * them can be compared and subtracted, and a stray one only faults. */
@@ -170,12 +174,55 @@ static const char *print_divisor(struct printer *p, const struct ir_node *node)
                   divisor);
 }
 
+/* Whether a device's compiler might work the value out, once it has unrolled and split loops. */
+static bool may_become_constant(const struct printer *p, const struct ir_node *node, uint32_t depth)
+{
+    if (node->op == IR_CONST || node->op == IR_UNDEF || node->op == IR_COUNTER || !depth)
+        return true;
+    if (!node->parent->parent)
+        return p->is_specialised && !ir_type_is_float(node->type);
+    if (node->op == IR_LOAD)
+        return !p->nest->accesses->of[node->id] ||
+               p->nest->accesses->of[node->id]->array->is_written;
+    if (node->op == IR_MU)
+        return may_become_constant(p, node->args[0], depth - 1);
+    if (node->op == IR_SELECT)
+        return may_become_constant(p, node->args[1], depth - 1) ||
+               may_become_constant(p, node->args[2], depth - 1);
+    for (uint32_t i = 0; i < node->arg_count; i++)
+        if (!may_become_constant(p, node->args[i], depth - 1))
+            return false;
+    return true;
+}
+
+/* NVIDIA's compiler turns a division by a power of two into a multiplication, and then fuses that
+ * even under FP_CONTRACT OFF, which changes denormal and overflowing results. Returns null where
+ * that cannot happen. */
+static const char *print_unfused_quotient(struct printer *p, const struct ir_node *node)
+{
+    const struct ir_node *y = node->args[1];
+    int exponent;
+    if (prelude_may_fuse(p->nest) || !may_become_constant(p, y, MAX_FOLDING_DEPTH) ||
+        (y->op == IR_CONST && fabs(frexp(ir_float_value(y), &exponent)) != 0.5))
+        return NULL;
+    const char *x = print_operand(p, node->args[0]);
+    if (y->op == IR_CONST && abs(exponent) < FLT_MAX_EXP - 2)
+        return FORMAT("%s * %s0x1p%d%s", x, ir_float_value(y) < 0 ? "-" : "", 1 - exponent,
+                      node->type == IR_F32 ? "f" : "");
+    *p->helpers |= node->type == IR_F32 ? HELPER_DIVIDE_FLOAT : HELPER_DIVIDE_DOUBLE;
+    return FORMAT("gl_divide_%s(%s, %s)", print_type(node->type), x, print_operand(p, y));
+}
+
 static const char *print_binary(struct printer *p, const struct ir_node *node)
 {
     static const char *const symbols[] = {
         [IR_ADD] = "+", [IR_SUB] = "-", [IR_MUL] = "*", [IR_DIV] = "/",   [IR_REM] = "%",
         [IR_AND] = "&", [IR_OR] = "|",  [IR_XOR] = "^", [IR_SHL] = "<<",  [IR_SHR] = ">>",
         [IR_EQ] = "==", [IR_LT] = "<",  [IR_LE] = "<=", [IR_BOTH] = "&&", [IR_EITHER] = "||"};
+    const char *quotient =
+        node->op == IR_DIV && ir_type_is_float(node->type) ? print_unfused_quotient(p, node) : NULL;
+    if (quotient)
+        return quotient;
     const char *x = print_operand(p, node->args[0]);
     const char *y = node->op == IR_DIV || node->op == IR_REM ? print_divisor(p, node)
                                                              : print_operand(p, node->args[1]);

@@ -47,11 +47,26 @@ bool prelude_needs_double(const struct ir_function *function)
     return false;
 }
 
+static void print_divide(struct text *out, enum ir_scalar scalar)
+{
+    const char *type = print_type(scalar);
+    char constraint = scalar == IR_F32 ? 'f' : 'd';
+    text_add(out,
+             "\n%s gl_divide_%s(%s x, %s y)\n{\n#ifdef GL_NVIDIA\n"
+             "    asm(\"div.rn.f%u %%0, %%0, %%1;\" : \"+%c\"(x) : \"%c\"(y));\n"
+             "    return x;\n#else\n    return x / y;\n#endif\n}\n",
+             type, type, type, type, 8 * ir_type_bytes(scalar), constraint, constraint);
+}
+
+bool prelude_may_fuse(const struct nest *nest)
+{
+    return nest->options->contracted || nest->options->fp == GPULOOP_FP_FAST;
+}
+
 void print_prelude(struct text *out, const struct nest *nest, uint32_t helpers)
 {
     bool has_double = prelude_needs_double(nest->schedule.function);
-    bool fuses = nest->options->contracted || nest->options->fp == GPULOOP_FP_FAST;
-    text_add(out, "#pragma OPENCL FP_CONTRACT %s\n", fuses ? "ON" : "OFF");
+    text_add(out, "#pragma OPENCL FP_CONTRACT %s\n", prelude_may_fuse(nest) ? "ON" : "OFF");
     if (has_double)
         text_add(out, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
     if (helpers & HELPER_LONG_ATOMICS)
@@ -98,6 +113,10 @@ void print_prelude(struct text *out, const struct nest *nest, uint32_t helpers)
                       "gl_int gl_group(uint dim, long backwards)\n{\n"
                       "    return backwards ? get_num_groups(dim) - 1 - get_group_id(dim) : "
                       "get_group_id(dim);\n}\n");
+    if (helpers & HELPER_DIVIDE_FLOAT)
+        print_divide(out, IR_F32);
+    if (helpers & HELPER_DIVIDE_DOUBLE)
+        print_divide(out, IR_F64);
     if (helpers & HELPER_MISS)
         print_miss(out);
     if (helpers & HELPER_CLAIM)

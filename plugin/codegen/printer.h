@@ -36,7 +36,9 @@ enum helper {
     HELPER_POLL = 4,
     HELPER_LONG_ATOMICS = 8,
     HELPER_PUNNING = 16,
-    HELPER_GROUP = 32
+    HELPER_GROUP = 32,
+    HELPER_DIVIDE_FLOAT = 64,
+    HELPER_DIVIDE_DOUBLE = 128
 };
 
 struct printer {

@@ -1,6 +1,7 @@
 /* NVIDIA's mma.m16n8k4 adds a 16x4 by 4x8 product of doubles to a block that a warp holds. With
  * g = lane / 4 and t = lane % 4, a lane has rows g and g + 8 of the left factor at step t, column g
  * of the right one at step t, and columns 2t and 2t + 1 of those two rows of the block. */
+#include "plugin/codegen/prelude.h"
 #include "plugin/codegen/tile.h"
 
 #include <inttypes.h>
@@ -58,9 +59,8 @@ static bool match(const struct tile *t, struct product *product)
 
 bool tile_suits_matrix_units(const struct tile *t)
 {
-    const struct region_options *options = t->p->nest->options;
     struct product ignored;
-    return (options->contracted || options->fp == GPULOOP_FP_FAST) && match(t, &ignored);
+    return prelude_may_fuse(t->p->nest) && match(t, &ignored);
 }
 
 void tile_print_matrix_lanes(const struct tile *t)
