@@ -153,8 +153,10 @@ static double close_round(void)
 {
     atomic_fetch_add(&crew.round, 1);
     double start_s = wait_now_s(), waited_s = 0;
-    for (; atomic_load(&crew.inside); waited_s = wait_now_s() - start_s)
+    while (atomic_load(&crew.inside)) {
         wait_relax(waited_s);
+        waited_s = wait_now_s() - start_s;
+    }
     return waited_s;
 }
 

@@ -195,9 +195,10 @@ static void run_on_host(const struct policy_run *run, const struct question *que
                        : (double)left * SITE_SLICE_S / cost_max(question->host_s, SITE_SLICE_S);
     if (question->known->guessed)
         trips = cost_min(trips, (double)decision->trips / LEAST_SLICES);
-    if (decision->threads > 1)
-        trips = cost_max(LEAST_THREAD_TRIPS, (double)((int64_t)trips / decision->threads)) *
-                decision->threads;
+    if (decision->threads > 1) {
+        int64_t each = (int64_t)trips / decision->threads;
+        trips = cost_max(LEAST_THREAD_TRIPS, (double)each) * decision->threads;
+    }
     decision->action = trips < (double)left ? POLICY_SLICE : POLICY_TWIN;
     decision->slice_end = decision->action == POLICY_TWIN
                               ? decision->trips

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fenv.h>
 #include <math.h>
-#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/time.h>
@@ -17,7 +16,7 @@ enum { N = 400000, ROWS = 3000, ROUNDS = 2000 };
 
 static double x[N], y[N];
 static unsigned rows[ROWS];
-static pthread_t main_thread;
+static _Thread_local volatile sig_atomic_t is_main_thread;
 static sigjmp_buf escape;
 static volatile sig_atomic_t strayed, saw_a_gap, has_forked, jumps;
 static volatile pid_t child = -1;
@@ -52,7 +51,7 @@ OPAQUE static void churn(int n, int rounds, unsigned *out)
 static void on_alarm(int number)
 {
     (void)number;
-    strayed |= !pthread_equal(pthread_self(), main_thread);
+    strayed |= !is_main_thread;
     for (volatile int i = 1; i < ROWS; i++)
         saw_a_gap |= rows[i] && !rows[i - 1];
     if (!has_forked && !jumps) {
@@ -78,7 +77,7 @@ int main(void)
     show_state(N / 3, -1, N / 2 + 9, 0);
 
     int status = -1;
-    main_thread = pthread_self();
+    is_main_thread = 1;
     fflush(stdout);
     signal(SIGALRM, on_alarm);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
