@@ -81,6 +81,7 @@ static struct policy_decision estimate(const struct policy_run *run, struct ques
     decision.modelled_host_s = cost_longer_s(twin) * share;
     decision.times.original_s = cost_longer_s(original) * host_scale;
     question->host_s = cost_longer_s(question->can_decline ? original : twin) * host_scale;
+    question->rival_s = question->host_s;
     question->host_issue_s = (question->can_decline ? original : twin).issue_s * host_scale;
 
     /* More iterations than were guessed mean more on the device too. */
@@ -152,7 +153,7 @@ static double weigh(const struct policy_run *run, const struct question *questio
                     struct policy_decision *decision, bool on_credit)
 {
     const struct nest_tally *tally = &question->known->tally;
-    double step_s = question->host_s - COST_MARGIN * decision->times.compute_s;
+    double step_s = question->rival_s - COST_MARGIN * decision->times.compute_s;
     double launches = on_credit && step_s > 0 ? horizon(run, tally, decision->work) : 1;
     double credit_s = on_credit && step_s > 0 ? rent_s(run, tally) : 0;
     double copy_s = cost_max(decision->times.copy_s, question->copy_s / launches);

@@ -18,8 +18,9 @@ struct question {
     bool threads_are_close; /* one thread is to run it, but timing that could change the verdict */
     bool threads_are_next;  /* and they are to run it once one thread has been timed */
     double host_s;          /* the best that the host can do from here */
-    double host_issue_s;    /* the part of that which is not a memory bound */
-    double copy_s;          /* as charged against a single launch */
+    double rival_s; /* what the device must beat: that, or threads that are held back for now */
+    double host_issue_s; /* the part of that which is not a memory bound */
+    double copy_s;       /* as charged against a single launch */
 };
 
 #endif

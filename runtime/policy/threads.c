@@ -81,6 +81,7 @@ void threads_weigh(struct policy_run *run, struct question *question,
     bool may_be_long =
         is_blind && question->known->guessed && gain_s * guess_reach > worth_starting_s;
     decision->threads_gain_s = gain_s;
+    question->rival_s = threads_s;
     question->threads_are_next = !may_be_long && must_time_serial(question);
     if (ledger.rest_s > 0 || question->threads_are_next ||
         !(ledger.started || may_be_long || ledger.forgone_s + gain_s >= worth_starting_s))
@@ -180,7 +181,9 @@ void threads_forgo(struct policy_run *run, const struct policy_decision *decisio
     double expected_s = decision->modelled_host_s * size->host.scale * share;
     if (decision->modelled_threads_s <= 0)
         return;
-    forgo(size, decision->threads_gain_s * share, host_s > 0 ? host_s : expected_s);
+    /* Time that the correction puts down to fresh memory would have been shared too. */
+    double real = cost_max(1, host_s / (decision->times.original_s * share));
+    forgo(size, decision->threads_gain_s * share * real, host_s > 0 ? host_s : expected_s);
     if (run->site->nests[decision->nest].guessed && host_s > short_launch_s)
         size->threads.scale *= expected_s / (decision->times.original_s * share);
     if (size->threads.scale > size->host.scale)

@@ -42,6 +42,14 @@ static void a_small_gain_starts_no_thread(void)
     EXPECT(enter(&job, 2000) < 0.2);
 }
 
+static void the_device_must_beat_threads_that_are_yet_to_run(void)
+{
+    struct job job = shareable(multiply(100), 4.5e-4, 14);
+    job.kernel_s = 3e-5;
+    await(&job);
+    EXPECT(enter(&job, 500) < 0.1 && job.device_launches == 0);
+}
+
 static void threads_that_lose_are_given_up(void)
 {
     struct job brief = shareable(multiply(64), 1.2e-4, 0.3),
@@ -119,6 +127,7 @@ int main(void)
     in_new_process(a_pass_over_memory_goes_to_threads);
     in_new_process(threads_spare_a_short_program_the_device);
     in_new_process(a_small_gain_starts_no_thread);
+    in_new_process(the_device_must_beat_threads_that_are_yet_to_run);
     in_new_process(threads_that_lose_are_given_up);
     in_new_process(waits_on_a_busy_machine_are_paid_for);
     in_new_process(each_size_is_judged_alone);
