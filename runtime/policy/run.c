@@ -10,6 +10,9 @@ static const double worth_a_look_s = 1e-3;
 /* Shorter times than this are mostly noise. */
 static const double least_sample_s = 10e-6;
 
+/* About as long as a build. */
+static const double longest_stall_s = 0.3;
+
 /* An entry may have gained nothing for a passing cause, such as another thread's use of the device.
  */
 enum { SECOND_LOOK_ENTRIES = 32 };
@@ -202,6 +205,14 @@ static void learn_device(const struct policy_run *run, double copy_s, double com
     const struct profile_device *device = &hardware_get()->device;
     /* A first use allocates and pins buffers, and some drivers only then finish compiling. */
     bool first = !site->used_device;
+    /* A driver may also stall one later run, and a device that is taken to be slow is not tried. */
+    double expected_s =
+        run->modelled_copy_s * site->copy.scale + run->modelled_compute_s * site->compute.scale;
+    double excess_s = copy_s + compute_s - expected_s;
+    site->has_stalled = !first && !site->has_stalled &&
+                        excess_s > SITE_INTERRUPTION_S + expected_s && excess_s < longest_stall_s;
+    if (site->has_stalled)
+        return;
     double first_use_s = first ? cost_max(device->start_s, SITE_INTERRUPTION_S) : 0;
     learn(&site->copy, copy_s, run->modelled_copy_s, first_use_s);
     learn(&site->compute, compute_s, run->modelled_compute_s,

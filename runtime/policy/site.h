@@ -66,6 +66,7 @@ struct policy_site {
     uint64_t device_key;          /* of the device that those two were measured on */
     bool built;                   /* it has run on a device, so the kernel cache should hold it */
     bool used_device, recalled;
+    bool has_stalled;      /* its last run on the device was too slow to be believed */
     bool shareable;        /* threads could run some nest of it */
     double seen_s;         /* host time of all its entries, wherever they ran */
     double gain_s;         /* what a warm device gained or would have, in this process */

@@ -101,6 +101,20 @@ static void a_slow_device_is_found_out(void)
     EXPECT(enter(&job, 300) < 1.03 && job.device_launches >= 1);
 }
 
+static void one_stall_does_not_condemn_the_device(void)
+{
+    struct job job = {multiply(256), .host_s = 8e-3, .kernel_s = 1e-4};
+    await(&job);
+    enter(&job, 3);
+    job.kernel_s = 0.1;
+    enter(&job, 1);
+    job.kernel_s = 1e-4;
+    EXPECT(enter(&job, 10) < 0.1);
+    job.kernel_s = 0.1;
+    enter(&job, 2);
+    EXPECT(near(enter(&job, 10), 1));
+}
+
 static void faults_back_off(void)
 {
     struct job job = {multiply(256), .host_s = 8e-3, .kernel_s = 1e-3, .setback = "fault"};
@@ -154,6 +168,7 @@ int main(void)
     in_new_process(too_few_work_items_stay);
     in_new_process(cpu_devices_need_many_cores);
     in_new_process(a_slow_device_is_found_out);
+    in_new_process(one_stall_does_not_condemn_the_device);
     in_new_process(faults_back_off);
     in_new_process(an_entry_that_asked_nothing_condemns_nothing);
     in_new_process(no_device_ends_the_asking);
