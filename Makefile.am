@@ -20,7 +20,7 @@ nobase_dist_execdoc_DATA = README.md ARCHITECTURE.md CONTRIBUTING.md LICENSE COP
 	examples/potential.c \
 	examples/halo/halo.c \
 	$(addprefix examples/noise/,$(noise_files)) \
-	$(addprefix docs/,$(notdir $(wildcard $(srcdir)/docs/*.md)))
+	$(addprefix docs/,$(notdir $(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/*.svg)))
 noise_files = CMakeLists.txt Makefile Makefile.am configure.ac field.c field.h main.c meson.build \
 	noise.py
 dist_man_MANS = man/gpuloop.7 man/gpuloop-calibrate.1 man/gpuloop-report.1
