@@ -94,6 +94,7 @@ static void fill_tables(struct tables *t)
         for (int c = 0; c < CHANNELS; c++)
             t->tables[k].section[c] = bench_random(&seed, 1, 2);
     }
+#pragma gpuloop off
     for (int knot = 0; knot < t->knots; knot++) {
         double energy = t->knot_energy[knot] = (knot + bench_random(&seed, 0, 0.9)) / t->knots;
         int near = (int)(energy * (t->points - 1) + 0.5);
