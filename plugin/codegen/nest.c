@@ -113,7 +113,8 @@ static const char *obvious_obstacle(const struct ir_node *loop, struct arena *ar
         if (node->op == IR_CALL && !node->pred && is_opaque && !ir_callee(node))
             return obstacle_of_call(arena, node);
     }
-    return NULL;
+    const struct ir_node *call = transform_opaque_recursion(loop);
+    return call ? obstacle_of_call(arena, call) : NULL;
 }
 
 static void prepare(struct nest *nest)

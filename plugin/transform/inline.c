@@ -1,4 +1,5 @@
 #include "plugin/ir/control.h"
+#include "plugin/ir/predicate.h"
 #include "plugin/transform/transform.h"
 
 enum {
@@ -46,6 +47,44 @@ static bool leads_to(const struct ir_function *from, const struct ir_function *t
 static bool may_call(const struct ir_function *from, const struct ir_function *to)
 {
     return leads_to(from, to, &(functions){0});
+}
+
+static bool gives_opaque_value(const struct ir_function *function, const struct ir_node *call)
+{
+    if (call->type == IR_VOID || ir_likelihood(call->pred) == 0 ||
+        (call->effect != IR_EFFECT_ANY && call->effect != IR_EFFECT_READ))
+        return false;
+    IR_EACH_DEEP (node, function->body)
+        for (uint32_t i = 0; i < node->arg_count; i++)
+            if (node->args[i] == call)
+                return true;
+    return false;
+}
+
+static const struct ir_node *opaque_call_within(const struct ir_node *loop, functions *seen)
+{
+    IR_EACH_DEEP (node, loop) {
+        const struct ir_function *callee = node->op == IR_CALL ? ir_callee(node) : NULL;
+        bool is_new = callee && seen->count < MAX_CYCLE && ir_likelihood(node->pred) > 0;
+        LIST_EACH (const struct ir_function *, known, *seen)
+            is_new &= *known != callee;
+        if (!is_new)
+            continue;
+        LIST_PUSH(callee->arena, *seen, callee);
+        IR_EACH_DEEP (call, callee->body)
+            if (call->op == IR_CALL && !ir_callee(call) && gives_opaque_value(callee, call) &&
+                may_call(callee, callee))
+                return call;
+        const struct ir_node *deeper = opaque_call_within(callee->body, seen);
+        if (deeper)
+            return deeper;
+    }
+    return NULL;
+}
+
+const struct ir_node *transform_opaque_recursion(const struct ir_node *loop)
+{
+    return opaque_call_within(loop, &(functions){0});
 }
 
 static uint32_t times_active(const struct inliner *s, const struct ir_function *function)

@@ -33,6 +33,9 @@ struct ir_function *transform_promote_locals(struct ir_function *function, bool 
 
 /* ---- For nests, in this order. ---- */
 
+/* An opaque call whose value some recursive callee of the loop needs, or null. Unfolding that
+ * callee would take long, only to find the same. */
+const struct ir_node *transform_opaque_recursion(const struct ir_node *loop);
 /* Inlines recursion too: as loops where it has no effects, else to a fixed depth. */
 struct ir_function *transform_inline_all(struct ir_function *function);
 /* Emits a call to the linearly recursive `callee` as loops, and returns true; or does nothing.
