@@ -8,6 +8,8 @@ enum {
     /* Misses spread more thinly than this are not worth the copy, and may be wild pointers. */
     NEED_FREE_BYTES = 16 << 20,
     NEED_BYTES_PER_ACCESS = 512,
+    /* A few rows of a large table are worth 10 ms: giving up costs the region its residency. */
+    TABLE_FREE_BYTES = 256 << 20,
     /* Uploading this takes less than another round does. */
     LOOKUP_SLACK_BYTES = 64 << 10,
     /* A guess may stem from a far larger call. */
@@ -367,7 +369,9 @@ static bool widen_view(struct job *job, struct view *view, struct span missed)
     uint64_t apart_bytes = span_bytes(span_hull(view->guess, view->need));
     if (apart_bytes > 2 * (span_bytes(view->guess) + span_bytes(view->need)) + GUESS_FREE_BYTES)
         view->guess = (struct span){0, 0};
-    return span_bytes(view->need) <= NEED_FREE_BYTES + accesses(job, view) * NEED_BYTES_PER_ACCESS;
+    bool is_table = !view->written && !view_is(view, GPULOOP_ARRAY_WILD) && !run_is_sole(job->run);
+    return span_bytes(view->need) <= (is_table ? TABLE_FREE_BYTES : NEED_FREE_BYTES) +
+                                         accesses(job, view) * NEED_BYTES_PER_ACCESS;
 }
 
 /* Pointers that a kernel follows mostly lead to the same few objects. So what one read-only array
