@@ -19,6 +19,10 @@ enum { SAMPLED_CALLS = 16 };
 /* A region with less than this is left to the policy alone. */
 enum { TRIAL_LEAST_LAUNCHES = 8, TRIAL_LEAST_WORK = 2000000 };
 
+/* Objects keep the table of calls with plain accesses, so a thread may have it without having
+ * connected. Reading this is what lets it see the settings. */
+static atomic_bool usable;
+
 static struct frame *frame_of(struct gpuloop_run *room)
 {
     return (struct frame *)room->opaque;
@@ -132,7 +136,7 @@ static int32_t begin(struct gpuloop_run *room, struct gpuloop_site *site,
                      const struct gpuloop_region *region, uint64_t work, uint64_t launches)
 {
     struct gpuloop_site_state *state = __atomic_load_n(&site->state, __ATOMIC_ACQUIRE);
-    if (state && tally_quietly(state, work))
+    if ((state && tally_quietly(state, work)) || !atomic_load(&usable))
         return 0;
     if (!is_known(region->version) ||
         (!settings.logging && (settings.forked || settings.mode == MODE_OFF))) {
@@ -323,8 +327,6 @@ static void store(struct gpuloop_run *room, uint64_t address, uint32_t size_byte
 }
 
 /* ---- The process. ---- */
-
-static atomic_bool usable;
 
 static void after_fork_in_child(void)
 {
