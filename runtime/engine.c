@@ -1,7 +1,7 @@
 #include "runtime/engine.h"
 
-#include "runtime/memory/keep.h"
 #include "runtime/laps.h"
+#include "runtime/memory/keep.h"
 #include "runtime/memory/writeback.h"
 
 #include <pthread.h>

@@ -45,8 +45,8 @@ static void of_transposed_a(int n, const REAL *a, const REAL *b, REAL *c)
 
 int main(int argc, char **argv)
 {
-    static void (*const forms[])(int, const REAL *, const REAL *, REAL *) = {
-        ijk, kji, by_transposed_b, of_transposed_a};
+    static void (*const forms[])(int, const REAL *, const REAL *,
+                                 REAL *) = {ijk, kji, by_transposed_b, of_transposed_a};
     int n = bench_size(argc, argv, 1, 4096);
     int form = bench_size(argc, argv, 2, 1);
     size_t count = (size_t)n * n;
