@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_COARSENED_ACCESSES = 16, LINE_GROUP = 256 };
+enum { MAX_COARSENED_ACCESSES = 16 };
 
 void map_print_delivering(struct printer *p, const char *is_last)
 {
@@ -54,19 +54,19 @@ static void print_one_by_one(struct printer *p, uint32_t points, uint32_t unroll
 /* Each work-item takes several points along `loop`, `step` apart from gl_base. The copy without a
  * test between them is the fast one. */
 static void print_coarsened(struct printer *p, const struct ir_node *loop,
-                            const struct shape *shape, uint32_t step)
+                            const struct shape *shape, const char *step)
 {
     struct interval count;
     range_of_count(&p->nest->ranges, loop, &count);
     struct jam jam = {loop, shape->points[1], NULL};
-    const char *is_inside = FORMAT("gl_base + %" PRIu32 " < (gl_int)%s", (jam.points - 1) * step,
+    const char *is_inside = FORMAT("gl_base + %" PRIu32 " * %s < (gl_int)%s", jam.points - 1, step,
                                    print_argument(p, GPULOOP_ARG_EXPR, count.hi, "points"));
     if (shape->uses_vectors) {
         p->positions[loop->depth] = "gl_base";
         jam.first = print_position(p, loop);
         is_inside = FORMAT("%s && %s", is_inside, jam_print_alignment(p, jam.points, jam.first));
     }
-    p->positions[loop->depth] = FORMAT("(gl_base + gl_point * %" PRIu32 ")", step);
+    p->positions[loop->depth] = FORMAT("(gl_base + gl_point * %s)", step);
     print_line(p, "if (%s%s) {", jam_is_possible(p) ? "!GL_CLIPPED && " : "", is_inside);
     p->known_inside = loop;
     if (jam_is_possible(p))
@@ -93,13 +93,17 @@ static struct gpuloop_kernel print_line_of_points(struct printer *p, const struc
     struct exprs *e = p->nest->ranges.exprs;
     const struct ir_node *loop = p->kernel->grid.items[0];
     uint32_t points = shape->points[1];
+    gpuloop_ref one = expr_const(e, 1);
+    print_line(p, "const gl_int gl_lanes = get_local_size(0);");
     print_line(p,
-               "const gl_int gl_base = %s * %" PRIu32 " + (gl_int)get_local_id(0) * %" PRIu32 ";",
-               print_group(p, 0), LINE_GROUP * points, shape->uses_vectors ? points : 1);
-    print_coarsened(p, loop, shape, shape->uses_vectors ? 1 : LINE_GROUP);
-    return frame_in_groups(
-        e, expr_divide_up(e, frame_extent(p->nest, loop), (int64_t)LINE_GROUP * points),
-        LINE_GROUP);
+               "const gl_int gl_base = %s * gl_lanes * %" PRIu32
+               " + (gl_int)get_local_id(0) * %" PRIu32 ";",
+               print_group(p, 0), points, shape->uses_vectors ? points : 1);
+    print_coarsened(p, loop, shape, shape->uses_vectors ? "1" : "gl_lanes");
+    return (struct gpuloop_kernel){
+        .dims = 1,
+        .extent = {expr_divide_up(e, frame_extent(p->nest, loop), points), one, one},
+        .repeats = one};
 }
 
 static void print_item_number(struct printer *p)
@@ -147,7 +151,7 @@ struct gpuloop_kernel map_print_shape(struct printer *p, const struct shape *sha
     if (points > 1) {
         /* Neighbouring rows or planes share their reads. */
         print_line(p, "const gl_int gl_base = gl_slowest * %" PRIu32 ";", points);
-        print_coarsened(p, order.items[0], shape, 1);
+        print_coarsened(p, order.items[0], shape, "1");
         record.extent[slowest] = expr_divide_up(e, record.extent[slowest], points);
         return record;
     }
