@@ -96,7 +96,12 @@ static bool hoist_node(struct ir_rewriter *rw, struct ir_node *node)
     s->cells += node->op == IR_PEEK;
     if (node->op != IR_LOAD)
         return false;
-    if (s->cells < GPULOOP_MAX_CELLS / 2 && makes_a_cell(rw->from, node)) {
+    int64_t offset_bytes;
+    if (node->parent->parent && ir_is_const(ir_constant_base(node->args[0], &offset_bytes), 0)) {
+        /* The null side of a choice of pointers, which as a cell would fail every guard. */
+        ir_fault_if(rw->to, NULL, GPULOOP_FAULT_TRAP);
+        rw->map[node->id] = ir_undef(rw->to, node->type);
+    } else if (s->cells < GPULOOP_MAX_CELLS / 2 && makes_a_cell(rw->from, node)) {
         uint32_t before = rw->to->function->node_count;
         rw->map[node->id] = peek(rw->to, node, ir_mapped(rw, node->args[0]));
         s->cells += rw->to->function->node_count != before;
