@@ -89,7 +89,8 @@ void tile_print_matrix_round(const struct tile *t)
 {
     struct printer *p = t->p;
     struct product product;
-    match(t, &product);
+    if (!match(t, &product))
+        return;
     const char *sum = t->c.places[product.sum->id];
     int stem = (int)strcspn(sum, "[");
     print_line(p, "#pragma unroll");
