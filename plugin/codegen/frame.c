@@ -87,6 +87,24 @@ ir_nodes frame_order(const struct printer *p, const struct ir_node *next,
     return order;
 }
 
+struct gpuloop_kernel frame_in_tiles(struct printer *p, const struct ir_node *const sides[2],
+                                     const uint32_t lengths[2], uint32_t size)
+{
+    struct exprs *e = p->nest->ranges.exprs;
+    ir_nodes order = frame_order(p, sides[1], sides[0]);
+    gpuloop_ref tiles[2];
+    for (uint32_t side = 0; side < 2; side++)
+        tiles[side] = expr_divide_up(e, frame_extent(p->nest, sides[side]), lengths[side]);
+    uint32_t others = order.count > 2 ? order.count - 2 : 0;
+    if (others)
+        frame_decode(p, "(gl_int)get_group_id(2)", order.items, others);
+    struct gpuloop_kernel record = frame_in_groups(e, tiles[0], size);
+    record.dims = 3;
+    record.extent[1] = tiles[1];
+    record.extent[2] = frame_items(p->nest, order.items, others);
+    return record;
+}
+
 static int64_t stride_bytes(const struct printer *p, const struct access *access,
                             const struct ir_node *loop)
 {

@@ -47,6 +47,10 @@ void frame_decode(struct printer *p, const char *number, struct ir_node *const *
 /* The grid's loops, with `next` (unless null) and then `fastest` moved to the end. */
 ir_nodes frame_order(const struct printer *p, const struct ir_node *next,
                      const struct ir_node *fastest);
+/* One group of `size` for each tile of `lengths` along the two `sides`, and each point of the
+ * other grid loops, whose positions it sets. */
+struct gpuloop_kernel frame_in_tiles(struct printer *p, const struct ir_node *const sides[2],
+                                     const uint32_t lengths[2], uint32_t size);
 /* How many arrays claim. If any does, the guard checks that each work-item can have a number. */
 uint32_t frame_claiming_arrays(struct printer *p);
 /* Whether an access moves a few bytes with each iteration of `near`, and far with `far`. */

@@ -12,18 +12,13 @@ struct jammer {
     const struct ir_node *pred;
 };
 
-static bool is_invariant(const struct ir_node *node)
-{
-    return !node || !node->parent->parent;
-}
-
 bool jam_is_possible(const struct printer *p)
 {
     IR_EACH_DEEP (node, p->kernel->loop) {
         const struct access *access = p->nest->accesses->of[node->id];
         if (node->op == IR_EXIT || (access && p->nest->bounds_checks[node->id] == CHECK_ALWAYS) ||
             (node->op == IR_LOOP &&
-             !(is_invariant(ir_loop_count(node)) && is_invariant(node->pred))))
+             !(layout_is_invariant(ir_loop_count(node)) && layout_is_invariant(node->pred))))
             return false;
         for (uint32_t i = 0; i < node->arg_count; i++)
             if (node->args[i]->op == IR_COUNTER && !ir_is_inside(node, node->args[i]->parent))

@@ -11,6 +11,11 @@ static bool is_condition(const struct ir_node *node)
     return (node->op == IR_NOT || node->op == IR_BOTH) && node->parent->parent;
 }
 
+bool layout_is_invariant(const struct ir_node *node)
+{
+    return !node || !node->parent->parent;
+}
+
 bool layout_is_statement(const struct printer *p, const struct ir_node *node)
 {
     return p->layouts[node->id].home == node && node->op != IR_MU && node->op != IR_COUNTER &&

@@ -2,11 +2,6 @@
 
 #include "plugin/ir/predicate.h"
 
-static bool is_invariant(const struct ir_node *node)
-{
-    return !node || !node->parent->parent;
-}
-
 /* The layout prints these inside their users. */
 static bool is_transparent(const struct ir_node *node)
 {
@@ -39,9 +34,14 @@ static bool is_frame(const struct pieces *c, const struct ir_node *loop)
     return (loop->imm & IR_GRID) || ir_index_of(&c->spine, loop) >= 0;
 }
 
-static bool is_derived(const struct pieces *c, const struct ir_node *node)
+static bool is_spine_mu(const struct pieces *c, const struct ir_node *node)
 {
-    return is_invariant(node) || c->piece_of[node->id] == PIECE_NONE;
+    return node->op == IR_MU && is_frame(c, node->parent);
+}
+
+bool pieces_derive(const struct pieces *c, const struct ir_node *node)
+{
+    return layout_is_invariant(node) || c->piece_of[node->id] == PIECE_NONE;
 }
 
 static bool follows_from_counters(const struct pieces *c, const struct ir_node *node)
@@ -52,7 +52,7 @@ static bool follows_from_counters(const struct pieces *c, const struct ir_node *
         return true;
     bool follows = ir_is_pure(node) && node->op != IR_MATH;
     for (uint32_t i = 0; follows && i < node->arg_count; i++)
-        follows = is_derived(c, node->args[i]);
+        follows = pieces_derive(c, node->args[i]);
     return follows;
 }
 
@@ -78,7 +78,7 @@ struct pieces pieces_cut(struct printer *p, ir_nodes spine)
 
 static void want(struct pieces *c, uint32_t piece, const struct ir_node *node)
 {
-    if (is_invariant(node) || (c->wanted_by[node->id] >> piece & 1))
+    if (layout_is_invariant(node) || (c->wanted_by[node->id] >> piece & 1))
         return;
     bool is_looked_through = is_transparent(node) || c->piece_of[node->id] == PIECE_NONE;
     if (is_looked_through || c->piece_of[node->id] != piece)
@@ -92,7 +92,7 @@ static void want_operands(struct pieces *c, const struct ir_node *node)
 {
     uint32_t piece = c->piece_of[node->id];
     const struct access *access = c->p->nest->accesses->of[node->id];
-    if (node->op == IR_MU && is_frame(c, node->parent)) {
+    if (is_spine_mu(c, node)) {
         want(c, c->piece_of[node->parent->id], node->args[0]);
         want(c, piece, node->args[1]);
         c->wanted_by[node->id] |= 1u << piece;
@@ -100,7 +100,7 @@ static void want_operands(struct pieces *c, const struct ir_node *node)
     }
     if (access && !access->is_affine) {
         const struct ir_node *address = node->args[0];
-        for (; address->op == IR_ADD && !is_invariant(address); address = address->args[0])
+        for (; address->op == IR_ADD && !layout_is_invariant(address); address = address->args[0])
             want(c, piece, address->args[1]);
         want(c, piece, address);
     }
@@ -135,7 +135,7 @@ bool pieces_connect(struct pieces *c)
 {
     struct printer *p = c->p;
     LIST_EACH (struct ir_node *, loop, p->kernel->grid) {
-        if (!is_derived(c, ir_loop_count(*loop)) || !is_derived(c, (*loop)->pred))
+        if (!pieces_derive(c, ir_loop_count(*loop)) || !pieces_derive(c, (*loop)->pred))
             return false;
         for (uint32_t piece = piece_run(0); piece <= piece_run(c->spine.count); piece++) {
             want(c, piece, ir_loop_count(*loop));
@@ -144,7 +144,7 @@ bool pieces_connect(struct pieces *c)
     }
     for (uint32_t i = 0; i < c->spine.count; i++) {
         const struct ir_node *loop = c->spine.items[i];
-        if (is_derived(c, ir_loop_count(loop)) && is_derived(c, loop->pred)) {
+        if (pieces_derive(c, ir_loop_count(loop)) && pieces_derive(c, loop->pred)) {
             want(c, piece_early(i), ir_loop_count(loop));
             want(c, piece_early(i), loop->pred);
         }
@@ -183,7 +183,7 @@ enum ir_scalar pieces_stored_type(const struct ir_node *node)
 bool pieces_are_uniform(const struct pieces *c, const struct ir_node *loop)
 {
     for (; loop != c->p->kernel->loop->parent; loop = loop->parent)
-        if (!is_invariant(loop->pred) || !is_invariant(ir_loop_count(loop)))
+        if (!layout_is_invariant(loop->pred) || !layout_is_invariant(ir_loop_count(loop)))
             return false;
     return true;
 }
@@ -229,11 +229,6 @@ const char *pieces_print_point(const struct pieces *c, uint32_t piece)
                  print_limit(p, *loop));
     }
     return exists.chars;
-}
-
-static bool is_spine_mu(const struct pieces *c, const struct ir_node *node)
-{
-    return node->op == IR_MU && is_frame(c, node->parent);
 }
 
 static void print_imports(const struct pieces *c, uint32_t piece)

@@ -49,6 +49,8 @@ struct pieces pieces_cut(struct printer *p, ir_nodes spine);
 /* Finds what is handed on and lays the kernel out. False if a spine loop leaves more than MUs. */
 bool pieces_connect(struct pieces *c);
 
+/* Whether the node, which may be null, follows from the counters and invariants alone. */
+bool pieces_derive(const struct pieces *c, const struct ir_node *node);
 /* Whether the kernel stores to the array. */
 bool pieces_write_to(const struct printer *p, const struct array *array);
 /* What the place of a handed node holds. */

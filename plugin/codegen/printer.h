@@ -85,6 +85,8 @@ const char *print_to_bits(struct printer *p, enum ir_scalar type, const char *va
 
 /* layout.c */
 void layout_kernel(struct printer *p);
+/* Whether it comes from before the nest. Null, as a predicate that always holds, does too. */
+bool layout_is_invariant(const struct ir_node *node);
 bool layout_is_statement(const struct printer *p, const struct ir_node *node);
 
 /* expression.c. An operand is safe beside any operator; a value has no outer parentheses. */

@@ -81,11 +81,6 @@ static bool choose_sides(struct tile *t)
     return most > 0;
 }
 
-static bool is_derived(const struct tile *t, const struct ir_node *node)
-{
-    return !node || !node->parent->parent || t->c.piece_of[node->id] == PIECE_NONE;
-}
-
 bool tile_plan(struct printer *p, struct tile *t)
 {
     ir_nodes spine = {0};
@@ -96,7 +91,8 @@ bool tile_plan(struct printer *p, struct tile *t)
                        .loop = spine.items[0],
                        .sides = {nest_fastest_loop(p->nest, p->kernel)}};
     t->is_uniform = pieces_are_uniform(&t->c, t->loop);
-    if (!is_derived(t, ir_loop_count(t->loop)) || !is_derived(t, t->loop->pred) || !choose_sides(t))
+    if (!pieces_derive(&t->c, ir_loop_count(t->loop)) || !pieces_derive(&t->c, t->loop->pred) ||
+        !choose_sides(t))
         return false;
     LIST_EACH (struct staged, staged, t->staged)
         t->c.piece_of[staged->access->node->id] = PIECE_STAGED;

@@ -76,25 +76,13 @@ static void close_points(const struct tile *t)
 
 static struct gpuloop_kernel print_corner(const struct tile *t)
 {
-    struct printer *p = t->p;
-    struct exprs *e = p->nest->ranges.exprs;
-    ir_nodes order = frame_order(p, t->sides[1], t->sides[0]);
-    gpuloop_ref tiles[2];
-    for (uint32_t side = 0; side < 2; side++) {
-        tiles[side] =
-            expr_divide_up(e, frame_extent(p->nest, t->sides[side]), tile_length(t->shape, side));
-        print_line(p,
+    const uint32_t lengths[2] = {tile_length(t->shape, 0), tile_length(t->shape, 1)};
+    for (uint32_t side = 0; side < 2; side++)
+        print_line(t->p,
                    "const gl_int gl_corner%" PRIu32 " = (gl_int)get_group_id(%" PRIu32
                    ") * %" PRIu32 ";",
-                   side, side, tile_length(t->shape, side));
-    }
-    if (order.count > 2)
-        frame_decode(p, "(gl_int)get_group_id(2)", order.items, order.count - 2);
-    struct gpuloop_kernel record = frame_in_groups(e, tiles[0], group_items(t->shape));
-    record.dims = 3;
-    record.extent[1] = tiles[1];
-    record.extent[2] = frame_items(p->nest, order.items, order.count - 2);
-    return record;
+                   side, side, lengths[side]);
+    return frame_in_tiles(t->p, t->sides, lengths, group_items(t->shape));
 }
 
 /* ---- Where values are kept. ---- */

@@ -102,22 +102,15 @@ static void print_points(const struct transpose *t, bool is_whole)
 
 static struct gpuloop_kernel print_shape(struct printer *p, const struct shape *shape)
 {
-    struct exprs *e = p->nest->ranges.exprs;
     struct transpose t;
     plan(p, &t);
     t.lengths = shape->points;
-    ir_nodes order = frame_order(p, t.sides[1], t.sides[0]);
-    gpuloop_ref tiles[2];
     pieces_begin(&t.c);
-    for (uint32_t side = 0; side < 2; side++) {
-        uint32_t length = t.lengths[side];
-        tiles[side] = expr_divide_up(e, frame_extent(p->nest, t.sides[side]), length);
+    for (uint32_t side = 0; side < 2; side++)
         p->positions[t.sides[side]->depth] =
             FORMAT("((gl_int)get_group_id(%" PRIu32 ") * %" PRIu32 " + gl_at%" PRIu32 ")", side,
-                   length, side);
-    }
-    if (order.count > 2)
-        frame_decode(p, "(gl_int)get_group_id(2)", order.items, order.count - 2);
+                   t.lengths[side], side);
+    struct gpuloop_kernel record = frame_in_tiles(p, t.sides, t.lengths, GROUP_ITEMS);
 
     bool is_certain = true;
     LIST_EACH (struct ir_node *, each, t.staged) {
@@ -139,11 +132,6 @@ static struct gpuloop_kernel print_shape(struct printer *p, const struct shape *
             print_line(p, "barrier(CLK_LOCAL_MEM_FENCE);");
     }
     pieces_end(&t.c);
-
-    struct gpuloop_kernel record = frame_in_groups(e, tiles[0], GROUP_ITEMS);
-    record.dims = 3;
-    record.extent[1] = tiles[1];
-    record.extent[2] = frame_items(p->nest, order.items, order.count - 2);
     return record;
 }
 
