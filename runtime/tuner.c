@@ -119,10 +119,12 @@ uint32_t tuner_needs(const struct job *job)
     if (is_known && is_built(job, class->best))
         return class->best;
     uint32_t top = most_promising(job);
-    for (uint32_t k = 0; !is_built(job, top) && k < schedules_count(job); k++)
+    if (is_built(job, top))
+        return top;
+    for (uint32_t k = 0; k < schedules_count(job); k++)
         if (!schedule_is_specialised(job, k) && is_built(job, k) && is_rival(job, k, top))
             return k;
-    return is_known && !is_built(job, top) ? class->best : top;
+    return is_known ? class->best : top;
 }
 
 /* ---- Trials. ---- */
