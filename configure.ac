@@ -33,6 +33,15 @@ AC_LANG_PUSH([C++])
 AC_MSG_CHECKING([whether $CXX works])
 AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <vector>]])], [AC_MSG_RESULT([yes])],
     [AC_MSG_ERROR([the C++ compiler '$CXX' does not work; install g++-$gcc_major, or set CXX])])
+dnl Loading libstdc++.so would add a millisecond to every compilation.
+AC_MSG_CHECKING([whether a plugin can hold its own C++ library])
+saved_LDFLAGS=$LDFLAGS
+LDFLAGS="$LDFLAGS -shared -fPIC -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL"
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <string>]], [[return std::to_string(1).find("1");]])],
+    [AC_MSG_RESULT([yes]); CXX_LIBS="-Wc,-static-libgcc -Wl,-Bstatic,-lstdc++,-Bdynamic"],
+    [AC_MSG_RESULT([no]); CXX_LIBS=-lstdc++])
+LDFLAGS=$saved_LDFLAGS
+AC_SUBST([CXX_LIBS])
 AC_LANG_POP([C++])
 AM_PROG_AR
 AC_CHECK_TOOL([OBJCOPY], [objcopy], [:])
