@@ -16,7 +16,7 @@
 #include <stdint.h>
 
 /* Each version only adds to the one before, so a runtime serves all from the oldest to its own. */
-#define GPULOOP_ABI_VERSION 2u
+#define GPULOOP_ABI_VERSION 3u
 #define GPULOOP_OLDEST_ABI_VERSION 1u
 #define GPULOOP_SONAME "libgpuloop.so.1"
 
@@ -280,7 +280,9 @@ enum gpuloop_nest_flag {
     /* Called with `first` as GPULOOP_ASK_HELPERS, the twin only fills a gpuloop_helpers. */
     GPULOOP_NEST_HELPERS = 131072,
     /* Whatever its arrays, no iteration may be shared before the `inspect` helper has passed it. */
-    GPULOOP_NEST_INSPECTED = 262144
+    GPULOOP_NEST_INSPECTED = 262144,
+    /* The `inspect` helper takes a gpuloop_order. */
+    GPULOOP_NEST_PERFORMS = 524288
 };
 
 /* Slots hold the inputs, then the results, then the twin's outputs. Integers are extended as
@@ -423,6 +425,15 @@ typedef int32_t gpuloop_twin(uint64_t *slots, int64_t first, int64_t last);
 typedef int32_t gpuloop_helper(uint64_t *slots, int64_t first, int64_t last, uint64_t *words);
 
 #define GPULOOP_ASK_HELPERS (-1)
+
+/* For a nest that PERFORMS, this follows the addresses in the `words` of `inspect`. */
+enum gpuloop_order {
+    GPULOOP_ORDER_CHECK,
+    /* Make the iterations' stores too, in place of the twin. It may still return 0 after some. */
+    GPULOOP_ORDER_PERFORM,
+    /* The helper's answer: the twin must run them as well, to set errno or to trap. */
+    GPULOOP_ORDER_REPEAT
+};
 
 /* Those that a nest lacks are left alone. */
 struct gpuloop_helpers {

@@ -89,7 +89,7 @@ struct job {
     bool needs_inspection; /* before they do */
     bool device_barred;    /* the device has refused it or failed, which leaves the threads */
 
-    uint64_t *parts; /* for their shares of reductions; in words */
+    uint64_t *parts; /* for their shares of reductions, or what they overwrite */
     size_t part_capacity;
 
     uint64_t outputs[GPULOOP_MAX_SLOTS]; /* the slots, with the device's results */

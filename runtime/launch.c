@@ -246,21 +246,21 @@ static struct policy_launch describe(struct job *job, enum policy_readiness read
         sizes.download_bytes += view->written ? size_bytes : 0;
     }
     unsigned threads = share_plan(job);
-    return (struct policy_launch){.nest = job->index,
-                                  .values = job->values,
-                                  .done = job->slice.first,
-                                  .can_slice = job_has(job, GPULOOP_NEST_SLICEABLE) &&
-                                               job_resumable(job) && job->writes_bounded &&
-                                               !resident(job)->dirty.count,
-                                  .readiness = readiness,
-                                  .passed = job->passed,
-                                  .threads = threads,
-                                  .inspected = threads > 1 && job->needs_inspection,
-                                  .footprint_bytes = sizes.footprint_bytes,
-                                  .upload_bytes = sizes.upload_bytes,
-                                  .repaid_bytes = keep_repaid_bytes(job, resident(job)),
-                                  .download_bytes = sizes.download_bytes,
-                                  .fetch_bytes = host_fetch_bytes(job)};
+    return (struct policy_launch){
+        .nest = job->index,
+        .values = job->values,
+        .done = job->slice.first,
+        .can_slice = job_has(job, GPULOOP_NEST_SLICEABLE) && job_resumable(job) &&
+                     job->writes_bounded && !resident(job)->dirty.count,
+        .readiness = readiness,
+        .passed = job->passed,
+        .threads = threads,
+        .inspected = threads > 1 && job->needs_inspection && !job_has(job, GPULOOP_NEST_PERFORMS),
+        .footprint_bytes = sizes.footprint_bytes,
+        .upload_bytes = sizes.upload_bytes,
+        .repaid_bytes = keep_repaid_bytes(job, resident(job)),
+        .download_bytes = sizes.download_bytes,
+        .fetch_bytes = host_fetch_bytes(job)};
 }
 
 static void add_prediction(struct job *job, const struct policy_decision *decision)

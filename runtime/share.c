@@ -4,9 +4,9 @@
 #include "runtime/share.h"
 
 #include "cost-model/model.h"
+#include "runtime/backup.h"
 #include "runtime/crew.h"
 #include "runtime/host.h"
-#include "runtime/memory/segment.h"
 #include "runtime/sample.h"
 #include "runtime/settings.h"
 #include "runtime/signals.h"
@@ -29,91 +29,11 @@ enum {
     /* An ordered sum's terms should still be in the cache when they are added up. */
     TASK_TERMS = 4096,
     FOLD_ROUND_TASKS = 4,
-    MOST_TERM_BYTES = 256 << 20,
+    /* What a round overwrites should stay in the cache too, if it has to be saved. */
+    BACKUP_BYTES = 4 << 20,
+    MOST_ROOM_BYTES = 256 << 20,
     PART_HEADER_WORDS = 2
 };
-
-/* ---- Whether. ---- */
-
-static bool could_share(const struct job *job)
-{
-    return job_has(job, GPULOOP_NEST_SHAREABLE) && job->run->has_policy && !settings.forked &&
-           settings.threads > 1;
-}
-
-bool share_is_possible(const struct job *job)
-{
-    return could_share(job) && (settings.mode == MODE_THREADS || !run_is_forced(job->run));
-}
-
-static bool is_unbounded(struct extent extent)
-{
-    return span_covers(extent.span, SPAN_ALL);
-}
-
-/* How writes meet other accesses. */
-enum clash { CLASH_IN_PLACE = 1, CLASH_DOUBTFUL = 2, CLASH_CERTAIN = 4 };
-
-/* An inspector looks at the reads that may not happen, in arrays that are only read. */
-static uint32_t clash_with(const struct job *job, const struct view *view, struct span written)
-{
-    uint32_t clashes = 0;
-    for (uint32_t k = 0; k < view->extent_count; k++) {
-        struct extent extent = job->extents[view->first_extent + k];
-        bool is_certain =
-            (extent.flags & GPULOOP_RANGE_CERTAIN) || view_is(view, GPULOOP_ARRAY_WRITE);
-        if (!is_unbounded(extent) && span_overlaps(extent.span, written))
-            clashes |= is_certain ? CLASH_CERTAIN : CLASH_DOUBTFUL;
-        else if (is_unbounded(extent) && (view_is(view, GPULOOP_ARRAY_WILD) ||
-                                          segment_of(view->root) == segment_of(written.lo)))
-            clashes |= CLASH_DOUBTFUL;
-    }
-    return clashes;
-}
-
-static uint32_t clashes_of_write(const struct job *job, const struct view *writer,
-                                 struct span written)
-{
-    uint32_t clashes = 0;
-    for (uint32_t k = 0; k < job->cell_count; k++)
-        clashes |= span_overlaps(job->cells[k].span, written) ? CLASH_CERTAIN : 0;
-    for (uint32_t k = 0; k < job->nest->arrays.count; k++) {
-        const struct view *view = &job->views[k];
-        if (view->root == writer->root && array_in(writer->array->may_equal, k))
-            clashes |= CLASH_IN_PLACE;
-        else if (view != writer)
-            clashes |= clash_with(job, view, written);
-    }
-    return clashes;
-}
-
-/* Unlike a kernel's, a twin's accesses cannot be kept to a window, so whole ranges count. */
-static uint32_t all_clashes(const struct job *job)
-{
-    uint32_t clashes = 0;
-    for (const struct view *view = job->views; view < job->views + job->nest->arrays.count; view++)
-        for (uint32_t k = 0; view->written && k < view->extent_count; k++) {
-            struct extent extent = job->extents[view->first_extent + k];
-            if (extent.flags & GPULOOP_RANGE_WRITE)
-                clashes |= clashes_of_write(job, view, extent.span);
-        }
-    return clashes;
-}
-
-unsigned share_plan(struct job *job)
-{
-    uint64_t trips = (uint64_t)(job_trips(job) - job->slice.first);
-    if (!could_share(job) || job->unshareable || trips < 2 || crew_is_busy())
-        return 1;
-    uint32_t clashes = all_clashes(job);
-    job->needs_inspection = (clashes & CLASH_DOUBTFUL) || job_has(job, GPULOOP_NEST_INSPECTED);
-    /* In place, an inspector could read the old bytes of what an iteration has just written. */
-    if ((clashes & CLASH_CERTAIN) ||
-        (job->needs_inspection &&
-         ((clashes & CLASH_IN_PLACE) || !job_has(job, GPULOOP_NEST_HELPERS))))
-        return 1;
-    return (unsigned)min_u64(settings.threads, trips);
-}
 
 /* ---- Tasks. ---- */
 
@@ -123,6 +43,8 @@ struct batch {
     uint32_t tasks;
     uint64_t *words;
 };
+
+enum progress { NOT_BEGUN, BEGUN, TO_REPEAT };
 
 struct sharing {
     struct crew_work work;
@@ -140,6 +62,11 @@ struct sharing {
     struct crew_report report;
     double inspecting_s;
     uint64_t *written; /* for the inspector */
+    uint32_t written_words;
+    bool performs; /* it runs the iterations as it checks them */
+    struct backup backup;
+    uint8_t *progress; /* then, of each task in the batch */
+    atomic_bool has_repeats;
 };
 
 static struct slice task_slice(const struct sharing *sharing, const struct batch *batch,
@@ -192,13 +119,25 @@ static void inspect_tasks(struct crew_work *work, struct crew_hand *hand)
 {
     struct sharing *sharing = (struct sharing *)work;
     struct guest own = begin_tasks(sharing);
+    uint64_t words[2 * GPULOOP_MAX_ARRAYS + 1], *order = words + sharing->written_words;
+    memcpy(words, sharing->written, sharing->written_words * sizeof *words);
     for (uint32_t task; !atomic_load(&sharing->rejected) && crew_take(hand, &task);) {
         struct slice slice = task_slice(sharing, &sharing->batch, task);
-        if (!sharing->helpers.inspect(sharing->job->slots, slice.first, slice.last,
-                                      sharing->written))
+        *order = sharing->performs ? GPULOOP_ORDER_PERFORM : GPULOOP_ORDER_CHECK;
+        if (sharing->performs)
+            backup_save(&sharing->backup, sharing->batch.slice.first, slice);
+        if (!sharing->helpers.inspect(sharing->job->slots, slice.first, slice.last, words))
             atomic_store(&sharing->rejected, true);
+        if (!sharing->performs)
+            continue;
+        sharing->progress[task] = *order == GPULOOP_ORDER_REPEAT ? TO_REPEAT : BEGUN;
+        if (*order == GPULOOP_ORDER_REPEAT)
+            atomic_store(&sharing->has_repeats, true);
     }
-    guest_leave(&own);
+    if (sharing->performs && !atomic_load(&sharing->rejected))
+        end_tasks(sharing, &own);
+    else
+        guest_leave(&own);
 }
 
 static void join_parts(const struct sharing *sharing, const struct batch *batch)
@@ -247,6 +186,8 @@ static void run_twins(struct crew_work *work, struct crew_hand *hand)
     for (uint32_t task; crew_take(hand, &task);) {
         struct slice slice = task_slice(sharing, &sharing->batch, task);
         bool is_last = slice.last == job_trips(job);
+        if (sharing->performs && sharing->progress[task] != TO_REPEAT)
+            continue;
         job->twin(slots, slice.first, is_last ? INT64_MAX : slice.last);
         if (errno)
             note_error(sharing, task);
@@ -277,7 +218,7 @@ static uint64_t trip_terms(const struct job *job)
     for (uint32_t k = 0; k < job->nest->folds.count; k++) {
         gpuloop_ref all = descriptor_folds(job->region, job->nest)[k].terms;
         terms += min_u64(divide_up(expr_amount(job->values[all]), (uint64_t)job_trips(job)),
-                         MOST_TERM_BYTES);
+                         MOST_ROOM_BYTES);
     }
     return terms;
 }
@@ -299,7 +240,20 @@ static void size_tasks(struct sharing *sharing)
     sharing->round_tasks = sharing->work.threads * (terms ? FOLD_ROUND_TASKS : (uint32_t)tasks);
 }
 
-/* Room for the parts of two batches, which stays with the thread for its next launch. */
+/* The room stays with the thread for its next launch. */
+static bool reserve_words(struct job *job, uint64_t words)
+{
+    if (words > MOST_ROOM_BYTES / sizeof(uint64_t))
+        return false;
+    if (words > job->part_capacity) {
+        free(job->parts);
+        job->parts = malloc(words * sizeof *job->parts);
+        job->part_capacity = job->parts ? words : 0;
+    }
+    return job->parts != NULL;
+}
+
+/* For two batches. */
 static bool reserve_parts(struct sharing *sharing, uint64_t all_tasks)
 {
     struct job *job = sharing->job;
@@ -309,15 +263,7 @@ static bool reserve_parts(struct sharing *sharing, uint64_t all_tasks)
         job->nest->folds.count ? trip_terms(job) * (uint64_t)sharing->task_trips + 1 : 0;
     uint64_t term_words = terms * job->nest->folds.count;
     sharing->part_words = PART_HEADER_WORDS + 2 * job->nest->results;
-    uint64_t words = tasks * (sharing->part_words + term_words);
-    if (words > MOST_TERM_BYTES / sizeof(uint64_t))
-        return false;
-    if (words > job->part_capacity) {
-        free(job->parts);
-        job->parts = malloc(words * sizeof *job->parts);
-        job->part_capacity = job->parts ? words : 0;
-    }
-    if (!job->parts)
+    if (!reserve_words(job, tasks * (sharing->part_words + term_words)))
         return false;
     sharing->batch.words = job->parts;
     sharing->unjoined.words = job->parts + tasks / 2 * sharing->part_words;
@@ -344,6 +290,27 @@ static void list_writes(struct sharing *sharing)
             *word++ = hull.hi;
         }
     }
+    sharing->written_words = (uint32_t)(word - sharing->written);
+}
+
+/* One pass can check and perform if a round that fails can be taken back. */
+static bool prepare_to_perform(struct sharing *sharing, uint64_t all_tasks)
+{
+    struct job *job = sharing->job;
+    if (!job->needs_inspection || !job_has(job, GPULOOP_NEST_PERFORMS))
+        return false;
+    uint64_t task_bytes = backup_trip_bytes(job) * (uint64_t)sharing->task_trips;
+    if (!task_bytes)
+        return false;
+    uint64_t least_tasks = (uint64_t)LEAST_ROUND_TASKS * sharing->work.threads;
+    uint64_t tasks = min_u64(max_u64(BACKUP_BYTES / task_bytes, least_tasks),
+                             min_u64(sharing->round_tasks, max_u64(all_tasks, 1)));
+    if (!reserve_words(job, divide_up(tasks * (task_bytes + 1), sizeof(uint64_t))))
+        return false;
+    sharing->round_tasks = (uint32_t)tasks;
+    sharing->backup = (struct backup){job, (unsigned char *)job->parts};
+    sharing->progress = sharing->backup.room + tasks * task_bytes;
+    return true;
 }
 
 /* Returns why threads cannot have the job after all, or null. */
@@ -363,6 +330,7 @@ static const char *prepare(struct sharing *sharing, struct slice slice)
     uint64_t tasks = divide_up((uint64_t)(slice.last - slice.first), (uint64_t)sharing->task_trips);
     if (sharing->helpers.part && !reserve_parts(sharing, tasks))
         return "its sum has too many terms for each iteration";
+    sharing->performs = prepare_to_perform(sharing, tasks);
     return NULL;
 }
 
@@ -375,6 +343,26 @@ static void next_batch(struct sharing *sharing, struct slice rest)
     sharing->batch.slice = rest;
     if (tasks < left)
         sharing->batch.slice.last = rest.first + (int64_t)tasks * sharing->task_trips;
+}
+
+static void perform_batch(struct sharing *sharing)
+{
+    const struct batch *batch = &sharing->batch;
+    memset(sharing->progress, NOT_BEGUN, batch->tasks);
+    sharing->work.tasks = batch->tasks;
+    sharing->work.run = inspect_tasks;
+    crew_run(&sharing->work, &sharing->report);
+    if (sharing->rejected) {
+        for (uint32_t task = 0; task < batch->tasks; task++)
+            if (sharing->progress[task] != NOT_BEGUN)
+                backup_restore(&sharing->backup, batch->slice.first,
+                               task_slice(sharing, batch, task));
+        return;
+    }
+    sharing->work.run = run_twins;
+    if (atomic_exchange(&sharing->has_repeats, false))
+        crew_run(&sharing->work, &sharing->report);
+    sharing->ended = batch->slice.last == job_trips(sharing->job);
 }
 
 static void run_batch(struct sharing *sharing)
@@ -422,7 +410,7 @@ static int64_t run_rounds(struct sharing *sharing, struct slice rest)
         next_batch(sharing, rest);
         int64_t reached = sharing->batch.slice.last;
         (is_brief ? signals_block_all : signals_block_handled)(&saved);
-        run_batch(sharing);
+        (sharing->performs ? perform_batch : run_batch)(sharing);
         signals_restore(&saved);
         hand_back(sharing);
         if (!sharing->rejected)
@@ -465,7 +453,7 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads,
                                      .was_asleep = sharing.report.was_asleep};
     if (sample)
         sample->work[SIDE_THREADS] += job_work(job, (struct slice){shared.first, slice.first});
-    if (sharing.ended)
+    if (sharing.ended && !sharing.performs)
         memcpy(job->slots, job->outputs, job->nest->slots * sizeof *job->slots);
     return sharing.ended || (slice.first < slice.last && host_call(job, slice));
 }

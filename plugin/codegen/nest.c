@@ -137,7 +137,7 @@ static void prepare(struct nest *nest)
                    : NULL;
     if (!checked(nest, "lower", function))
         return;
-    function = normalise(transform_promote_locals(function, true));
+    function = normalise(transform_join_latches(transform_promote_locals(function, true)));
     if (!checked(nest, "normalise", function))
         return;
     struct ir_node *loop = transform_top_loop(function);

@@ -1,14 +1,14 @@
-/*      for (i...)                          for (i...)
- *          y[i] = f(x[index[i]]);              if (&x[index[i]] is within what is written) return
- * 0;
+/*      for (i...)                      for (i...)
+ *          y[i] = f(x[index[i]]);          if (&x[index[i]] is within what is written) fail;
  *
  * The inspector is the part of the kernels that computes unproven addresses and the conditions of
  * faults. It stops at the first read that fails, and reads no written array, so every value that it
- * uses is the one that the original would have. */
+ * uses is the one that the original would have. Where that part is most of the work, it is given
+ * the rest too, so that one pass can both check and perform. */
 #include "plugin/codegen/share.h"
 #include "plugin/ir/predicate.h"
 
-enum { MAX_WRITTEN_ARRAYS = 16 };
+enum { MAX_WRITTEN_ARRAYS = 16, NEIGHBOUR_BYTES = 256, USUAL_TRIPS = 8 };
 
 struct inspector {
     struct twin twin;
@@ -16,6 +16,8 @@ struct inspector {
     ir_nodes written;       /* the start and the size of each written array */
     ir_nodes *failures;     /* the exits by which the loop in hand fails; null outside loops */
     struct ir_node *passed; /* the checks outside loops, so far */
+    struct ir_node *order;  /* the address of the gpuloop_order; null unless it performs */
+    struct ir_node *stores; /* whether that was to perform */
 };
 
 static struct ir_node *meets_a_write(const struct inspector *s, struct ir_node *address,
@@ -40,9 +42,32 @@ static void fail_if(struct inspector *s, struct ir_node *condition)
         s->passed = ir_both(b, s->passed, ir_not(b, ir_both(b, b->pred, condition)));
         return;
     }
-    struct ir_node *exit = ir_exit_if(b, condition);
+    struct ir_node *exit =
+        ir_exit_if(b, condition ? ir_unary(b, IR_UNLIKELY, IR_BOOL, condition) : NULL);
     if (exit)
         LIST_PUSH(b->function->arena, *s->failures, exit);
+}
+
+/* One test serves the later loads from beside this one, such as a struct's other fields. */
+static void check_load(struct inspector *s, const struct ir_node *load)
+{
+    int64_t own, offset;
+    struct ir_node *base = ir_constant_base(load->args[0], &own);
+    int64_t lo = 0, hi = ir_type_bytes(load->type);
+    for (const struct ir_node *later = load->next; later; later = later->next) {
+        if (later->op != IR_LOAD || !s->is_checked[later->id] ||
+            ir_constant_base(later->args[0], &offset) != base ||
+            __builtin_sub_overflow(offset, own, &offset) || offset < -NEIGHBOUR_BYTES ||
+            offset > NEIGHBOUR_BYTES || !ir_implies(later->pred, load->pred))
+            continue;
+        int64_t end = offset + ir_type_bytes(later->type);
+        lo = offset < lo ? offset : lo;
+        hi = end > hi ? end : hi;
+        s->is_checked[later->id] = false;
+    }
+    struct ir_node *start =
+        ir_binary_const(s->twin.rw.to, IR_ADD, ir_mapped(&s->twin.rw, load->args[0]), lo);
+    fail_if(s, meets_a_write(s, start, (uint64_t)(hi - lo)));
 }
 
 /* Host code has no counted loops. */
@@ -86,8 +111,15 @@ static bool inspector_node(struct ir_rewriter *rw, struct ir_node *node)
     struct ir_builder *b = rw->to;
     if (node->op == IR_LOOP) {
         copy_loop(s, node);
-    } else if (node->op == IR_FAULT) {
+    } else if (node->op == IR_FAULT && s->is_checked[node->id]) {
         fail_if(s, NULL);
+    } else if (node->op == IR_FAULT) {
+        twin_store(b, s->order, 0, ir_const(b, IR_U64, GPULOOP_ORDER_REPEAT));
+    } else if (node->op == IR_STORE && s->twin.nest->accesses->of[node->id]) {
+        struct ir_node *outer = b->pred;
+        b->pred = ir_both(b, outer, s->stores);
+        ir_copy(rw, node);
+        b->pred = outer;
     } else if (node->op == IR_PEEK) {
         struct ir_node *wanted = ir_mapped(rw, node->args[1]), *outer = b->pred;
         b->pred = ir_both(b, outer, wanted);
@@ -96,7 +128,7 @@ static bool inspector_node(struct ir_rewriter *rw, struct ir_node *node)
         rw->map[node->id] = ir_select(b, wanted, value, ir_const(b, node->type, 0));
     } else {
         if (s->is_checked[node->id])
-            fail_if(s, meets_a_write(s, ir_mapped(rw, node->args[0]), ir_type_bytes(node->type)));
+            check_load(s, node);
         return twin_node(rw, node);
     }
     return true;
@@ -144,11 +176,51 @@ static bool needs_only_inputs(const struct nest *nest, const bool *slice)
 {
     IR_EACH_DEEP (node, nest->schedule.function->body) {
         const struct access *access = nest->accesses->of[node->id];
-        if (slice[node->id] && ((access && access->array->is_written) ||
-                                (node->op == IR_MU && node->parent->depth == 1)))
+        bool reads_a_write = access && access->array->is_written && node->op != IR_STORE;
+        if (slice[node->id] && (reads_a_write || (node->op == IR_MU && node->parent->depth == 1)))
             return false;
     }
     return true;
+}
+
+static double work_in(const struct ir_function *function, const bool *slice)
+{
+    double sum = 0;
+    IR_EACH_DEEP (node, function->body) {
+        double work = slice[node->id] ? nest_work_of(node) : 0;
+        for (uint32_t depth = 0; depth < node->parent->depth; depth++)
+            work *= USUAL_TRIPS;
+        sum += work;
+    }
+    return sum;
+}
+
+/* Whether the kernel's stores are all that the nest leaves, so that the twin need not run. */
+static bool only_stores(const struct nest *nest)
+{
+    if (!(nest->record.flags & GPULOOP_NEST_RANGED) || nest->record.results ||
+        nest->original.function->outputs.count || nest->schedule.kernels.count != 1)
+        return false;
+    IR_EACH_DEEP (node, nest->schedule.function->body)
+        if (node->op == IR_ATOMIC || node->op == IR_TERM ||
+            (node->op == IR_STORE && nest->accesses->of[node->id] &&
+             (node->imm || !ir_is_inside(node, nest->schedule.kernels.items[0].loop))))
+            return false;
+    return true;
+}
+
+/* All of the kernel, if that is not much more than checking it takes; else null. */
+static const bool *performing_slice(const struct nest *nest, ir_nodes roots, const bool *checking)
+{
+    const struct ir_function *function = nest->schedule.function;
+    if (!only_stores(nest))
+        return NULL;
+    IR_EACH_DEEP (node, function->body)
+        if (node->op == IR_FAULT || (node->op == IR_STORE && nest->accesses->of[node->id]))
+            LIST_PUSH(function->arena, roots, node);
+    const bool *all = ir_slice(function, &roots);
+    bool is_worthwhile = 2 * work_in(function, checking) > work_in(function, all);
+    return is_worthwhile && needs_only_inputs(nest, all) ? all : NULL;
 }
 
 struct inspection share_inspect(const struct nest *nest)
@@ -169,7 +241,13 @@ struct inspection share_inspect(const struct nest *nest)
                           .is_checked = IR_TABLE(function, bool)};
     struct ir_builder *b = s.twin.rw.to;
     struct ir_node *words = ir_new_input(b, IR_PTR, "written");
-    s.twin.rw.live = slice;
+    const bool *all = performing_slice(nest, roots, slice);
+    s.twin.rw.live = all ? all : slice;
+    if (all) {
+        s.order = ir_binary_const(b, IR_ADD, words, 16 * (int64_t)checks.written_arrays);
+        s.stores =
+            ir_binary_const(b, IR_EQ, twin_load(b, IR_U64, s.order, 0), GPULOOP_ORDER_PERFORM);
+    }
     LIST_EACH (struct ir_node *, node, checks.nodes)
         s.is_checked[(*node)->id] = true;
     for (uint32_t k = 0; k < checks.written_arrays; k++) {
@@ -187,5 +265,6 @@ struct inspection share_inspect(const struct nest *nest)
     checks.verdict.inspector->speculates = true;
     if (ir_verify(checks.verdict.inspector))
         checks.verdict.inspector = NULL;
+    checks.verdict.performs = all && checks.verdict.inspector;
     return checks.verdict;
 }

@@ -224,7 +224,9 @@ class emitter
         case IR_SELECT:
             return build3(COND_EXPR, type, args[0], args[1], args[2]);
         case IR_UNLIKELY:
-            return args[0];
+            return fold_convert(type, build_call_expr(builtin_decl_explicit(BUILT_IN_EXPECT), 2,
+                                                      fold_convert(long_integer_type_node, args[0]),
+                                                      build_zero_cst(long_integer_type_node)));
         case IR_LOAD:
             return memory(type, args[0], node->handle);
         case IR_STORE:

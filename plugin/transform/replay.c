@@ -7,8 +7,9 @@
  *         return a; }             a pass that reaches the end pops, and delivers its result.
  *
  * A level is run once more for each call that it makes, which on average is twice. In return
- * nothing but arguments and results is saved, calls may stand anywhere, and all work-items stay in
+ * little but arguments and results is saved, calls may stand anywhere, and all work-items stay in
  * the same code whatever their depth. Each operation keeps its operands, so results are exact.
+ * A loop that leaves only a few scalars, as in g, is run once: the frame keeps those.
  *
  * What a pointer to a caller's local leads to is copied in, and back out if it is written. */
 #include "plugin/ir/predicate.h"
@@ -19,6 +20,7 @@ enum {
     MIN_FRAMES = 12,
     MAX_FRAMES = 64,
     MAX_PIECES = 128,
+    MAX_KEPT = 8,
     RESULTS_PER_LOOP = 8 /* of a call in a loop, on average over the frames */
 };
 
@@ -45,6 +47,8 @@ struct replay {
     struct parameter *parameters;
     pieces inputs, outputs;
     struct piece returned; /* IR_VOID if there is none */
+    ir_nodes *kept;        /* by loop: what the frame keeps of it */
+    struct piece *keeps;   /* by node of those */
     uint32_t frames, results;
     /* The stack of each frame's first result, and the cells of one pass. */
     struct ir_node *firsts, *next_result, *has_pushed;
@@ -265,6 +269,64 @@ static bool can_replay(struct replay *r)
     return true;
 }
 
+/* ---- Which loops need not be replayed. ---- */
+
+static bool holds_a_call(const struct replay *r, const struct ir_node *loop)
+{
+    LIST_EACH (struct ir_node *, call, r->calls)
+        if (ir_is_inside(*call, loop))
+            return true;
+    return false;
+}
+
+/* Any other pointer would lose its array by passing through memory. */
+static bool is_loaded(const struct ir_node *pointer, bool *seen)
+{
+    if (seen[pointer->id] || pointer->op == IR_LOAD || pointer->op <= IR_UNDEF)
+        return true;
+    seen[pointer->id] = true;
+    if (pointer->op == IR_ADD)
+        return is_loaded(pointer->args[0], seen);
+    return (pointer->op == IR_MU || pointer->op == IR_SELECT) &&
+           is_loaded(pointer->args[pointer->arg_count - 2], seen) &&
+           is_loaded(pointer->args[pointer->arg_count - 1], seen);
+}
+
+static bool can_keep(const struct replay *r, const struct ir_node *loop, const ir_nodes *leavings)
+{
+    IR_EACH_DEEP (node, loop)
+        if (ir_is_write(node) || node->op == IR_LOCAL ||
+            (node->op == IR_CALL && node->effect != IR_EFFECT_NONE &&
+             node->effect != IR_EFFECT_ERRNO))
+            return false;
+    LIST_EACH (struct ir_node *, value, *leavings)
+        if (((*value)->type == IR_PTR && !is_loaded(*value, IR_TABLE(r->body, bool))) ||
+            ((*value)->op == IR_EXIT && (*value)->parent != loop))
+            return false;
+    return !holds_a_call(r, loop);
+}
+
+static void choose_kept(struct replay *r)
+{
+    const struct ir_node *last_call = r->calls.items[r->calls.count - 1];
+    uint32_t room = MAX_KEPT;
+    r->kept = IR_TABLE(r->body, ir_nodes);
+    r->keeps = IR_TABLE(r->body, struct piece);
+    IR_EACH (loop, r->body->body) {
+        if (loop->op != IR_LOOP || !r->rw.live[loop->id] || loop->id > last_call->id)
+            continue;
+        const bool *is_used = ir_used_after(r->body, loop, r->rw.live);
+        ir_nodes leavings = {0};
+        IR_EACH_DEEP (node, loop)
+            if (is_used[node->id])
+                LIST_PUSH(r->body->arena, leavings, node);
+        if (leavings.count > room || !can_keep(r, loop, &leavings))
+            continue;
+        room -= leavings.count;
+        r->kept[loop->id] = leavings;
+    }
+}
+
 /* ---- Stacks. ---- */
 
 static enum ir_scalar stored_type(enum ir_scalar type)
@@ -346,6 +408,12 @@ static void make_stacks(struct replay *r)
         r->returned.stack =
             ir_local(b, (uint64_t)r->results * ir_type_bytes(r->returned.type), "results");
     r->firsts = ir_local(b, 4 * (uint64_t)r->frames, "first_results");
+    IR_EACH (loop, r->body->body)
+        LIST_EACH (struct ir_node *, value, r->kept[loop->id]) {
+            struct piece *keep = &r->keeps[(*value)->id];
+            keep->type = (*value)->op == IR_EXIT ? IR_BOOL : (*value)->type;
+            keep->stack = ir_local(b, (uint64_t)r->frames * ir_type_bytes(keep->type), "kept");
+        }
 }
 
 /* ---- One pass. ---- */
@@ -381,12 +449,23 @@ static struct ir_node *has_pushed(const struct replay *r)
     return ir_not(b, ir_binary_const(b, IR_EQ, ir_load(b, IR_I32, r->has_pushed), 0));
 }
 
-static bool holds_a_call(const struct replay *r, const struct ir_node *loop)
+/* An earlier pass has been beyond the loop exactly if a result has yet to be taken. */
+static void run_once(struct replay *r, struct ir_node *loop)
 {
-    LIST_EACH (struct ir_node *, call, r->calls)
-        if (ir_is_inside(*call, loop))
-            return true;
-    return false;
+    struct ir_builder *b = r->rw.to;
+    struct ir_node *outer = b->pred, *index = ir_load(b, IR_I32, r->next_result);
+    b->pred = ir_both(b, outer, ir_not(b, ir_binary(b, IR_LT, index, r->result_count)));
+    ir_copy(&r->rw, loop);
+    LIST_EACH (struct ir_node *, value, r->kept[loop->id]) {
+        struct ir_node *copy = ir_mapped(&r->rw, *value);
+        put(b, &r->keeps[(*value)->id], r->depth,
+            (*value)->op == IR_EXIT ? ir_truth(b, ir_taken(b, copy)) : copy);
+    }
+    b->pred = outer;
+    LIST_EACH (struct ir_node *, value, r->kept[loop->id]) {
+        struct ir_node *kept = get(b, &r->keeps[(*value)->id], r->depth);
+        r->rw.map[(*value)->id] = (*value)->op == IR_EXIT ? ir_both(b, outer, kept) : kept;
+    }
 }
 
 static bool replay_node(struct ir_rewriter *rw, struct ir_node *node)
@@ -399,6 +478,11 @@ static bool replay_node(struct ir_rewriter *rw, struct ir_node *node)
     } else if (node->op == IR_LOOP && holds_a_call(r, node)) {
         ir_copy(rw, node);
         ir_exit_if(rw->to, has_pushed(r));
+    } else if (r->kept[node->id].count) {
+        run_once(r, node);
+    } else if (node->op == IR_TAKEN && r->keeps[node->args[0]->id].stack &&
+               !ir_is_inside(node, node->args[0]->parent)) {
+        rw->map[node->id] = ir_mapped(rw, node->args[0]);
     } else {
         return false;
     }
@@ -454,6 +538,7 @@ bool transform_replay(struct ir_builder *b, struct ir_function *callee, struct i
     if (!can_replay(&r))
         return false;
     struct ir_node *zero = ir_const(b, IR_I32, 0);
+    choose_kept(&r);
     make_stacks(&r);
     push(&r, zero, zero, args);
 

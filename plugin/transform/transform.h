@@ -42,7 +42,7 @@ struct ir_function *transform_inline_all(struct ir_function *function);
  * `args` are the call's, and `result` receives its value. */
 bool transform_recursion(struct ir_builder *b, struct ir_function *callee, struct ir_node **args,
                          struct ir_node **result);
-/* The same for any other recursion, at the price of running each level about twice. */
+/* The same for any other recursion, at the price of running parts of each level about twice. */
 bool transform_replay(struct ir_builder *b, struct ir_function *callee, struct ir_node **args,
                       struct ir_node **result);
 
@@ -50,6 +50,8 @@ bool transform_replay(struct ir_builder *b, struct ir_function *callee, struct i
  * would fault. `opaque` says whether the loop holds calls that may do anything. */
 struct ir_function *transform_lower(struct ir_function *nest, enum gpuloop_fp fp, bool *opaque,
                                     const char **obstacle);
+/* Makes one loop of the two into which GCC splits a loop with two ways back. */
+struct ir_function *transform_join_latches(struct ir_function *nest);
 /* Turns invariant loads into cells, and lifts bounds and row pointers out of inner loops. */
 struct ir_function *transform_hoist(struct ir_function *nest);
 /* Reuses loaded and stored values, and drops stores that are overwritten. */

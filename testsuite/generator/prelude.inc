@@ -114,6 +114,32 @@ static inline int searched(const int *sorted, int count, int key)
     return lo;
 }
 
+static inline int bisected(const int *sorted, int count, int key)
+{
+    int lo = 0, hi = count - 1;
+    while (lo < hi) {
+        int middle = (lo + hi) / 2;
+        if (sorted[middle] == key + 1)
+            break;
+        if (sorted[middle] < key)
+            lo = middle + 1;
+        else
+            hi = middle;
+    }
+    return lo;
+}
+
+static inline W branched(W x, int depth)
+{
+    W above = first_above(links, x), sum = 0;
+    int at = position_in_table((T)(depth * 2));
+    if (depth > 0)
+        sum = branched(above, depth - 1) / 2;
+    for (int k = 0; k < at; k++)
+        sum += (W)table[k];
+    return depth > 1 ? sum + branched(sum / 8, depth - 2) + above : sum;
+}
+
 /* Each level works on the first half of the rows of the one above. */
 static inline void levels(T *to, const T *from, int rows, int columns, int visits)
 {

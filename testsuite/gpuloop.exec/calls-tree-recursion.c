@@ -70,6 +70,32 @@ OPAQUE static void render(int n, const double *in, double *out)
     }
 }
 
+// Its loops leave a position, a sum and whether they broke off, all of which its calls need.
+static double probed(const double *in, int from, int depth)
+{
+    double sum = 0;
+    int at = from;
+    for (; at < from + 7; at++) {
+        if (in[at % N] > 0.8)
+            goto found;
+        sum += in[at % N];
+    }
+    sum = -sum;
+found:
+    if (depth == 5)
+        return sum;
+    double first = probed(in, at + 1, depth + 1);
+    for (int k = 0; first > 0 && k < at % 9; k++)
+        first = first / 3 + in[k];
+    return sum + first * probed(in, first > 0.3 ? at * 3 % N : from + 2, depth + 1) + at;
+}
+
+OPAQUE static void with_loops(int n, const double *in, double *out)
+{
+    for (int i = 0; i < n; i++) // { dg-offload } { dg-threads }
+        out[i] = probed(in, i, 0);
+}
+
 static long lopsided(int k)
 {
     return k < 2 ? k : (lopsided(k - 1) * 3 + lopsided(k % 2)) % 1000003;
@@ -101,6 +127,8 @@ int main(void)
     fill_doubles(in, N, -1, 1);
     render(N, in, out);
     print_checksum("rendered", out, sizeof out);
+    with_loops(N, in, out);
+    print_checksum("probed", out, sizeof out);
     too_deep(N, out);
     print_checksum("deep", out, sizeof out);
     with_effects(N, out);

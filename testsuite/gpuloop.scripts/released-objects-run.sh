@@ -13,6 +13,8 @@ for object in "$TEST_SRCDIR"/testsuite/released/abi-*.s; do
     on_device log ./old >out
     expect_same expected out
     expect_log log '.ran == "device" and .parallel_lines == [11, 14, 20]'
-    GPULOOP_MODE=verify ./old >out
-    expect_same expected out
+    for mode in verify threads; do
+        GPULOOP_MODE=$mode GPULOOP_THREADS=3 ./old >out
+        expect_same expected out
+    done
 done

@@ -1,0 +1,86 @@
+/* Whether threads can share a launch, and whether its reads must be checked for that. */
+#include "runtime/share.h"
+
+#include "runtime/crew.h"
+#include "runtime/memory/segment.h"
+#include "runtime/settings.h"
+
+static bool could_share(const struct job *job)
+{
+    return job_has(job, GPULOOP_NEST_SHAREABLE) && job->run->has_policy && !settings.forked &&
+           settings.threads > 1;
+}
+
+bool share_is_possible(const struct job *job)
+{
+    return could_share(job) && (settings.mode == MODE_THREADS || !run_is_forced(job->run));
+}
+
+static bool is_unbounded(struct extent extent)
+{
+    return span_covers(extent.span, SPAN_ALL);
+}
+
+/* How writes meet other accesses. */
+enum clash { CLASH_IN_PLACE = 1, CLASH_DOUBTFUL = 2, CLASH_CERTAIN = 4 };
+
+/* An inspector looks at the reads that may not happen, in arrays that are only read. */
+static uint32_t clash_with(const struct job *job, const struct view *view, struct span written)
+{
+    uint32_t clashes = 0;
+    for (uint32_t k = 0; k < view->extent_count; k++) {
+        struct extent extent = job->extents[view->first_extent + k];
+        bool is_certain =
+            (extent.flags & GPULOOP_RANGE_CERTAIN) || view_is(view, GPULOOP_ARRAY_WRITE);
+        if (!is_unbounded(extent) && span_overlaps(extent.span, written))
+            clashes |= is_certain ? CLASH_CERTAIN : CLASH_DOUBTFUL;
+        else if (is_unbounded(extent) && (view_is(view, GPULOOP_ARRAY_WILD) ||
+                                          segment_of(view->root) == segment_of(written.lo)))
+            clashes |= CLASH_DOUBTFUL;
+    }
+    return clashes;
+}
+
+static uint32_t clashes_of_write(const struct job *job, const struct view *writer,
+                                 struct span written)
+{
+    uint32_t clashes = 0;
+    for (uint32_t k = 0; k < job->cell_count; k++)
+        clashes |= span_overlaps(job->cells[k].span, written) ? CLASH_CERTAIN : 0;
+    for (uint32_t k = 0; k < job->nest->arrays.count; k++) {
+        const struct view *view = &job->views[k];
+        if (view->root == writer->root && array_in(writer->array->may_equal, k))
+            clashes |= CLASH_IN_PLACE;
+        else if (view != writer)
+            clashes |= clash_with(job, view, written);
+    }
+    return clashes;
+}
+
+/* Unlike a kernel's, a twin's accesses cannot be kept to a window, so whole ranges count. */
+static uint32_t all_clashes(const struct job *job)
+{
+    uint32_t clashes = 0;
+    for (const struct view *view = job->views; view < job->views + job->nest->arrays.count; view++)
+        for (uint32_t k = 0; view->written && k < view->extent_count; k++) {
+            struct extent extent = job->extents[view->first_extent + k];
+            if (extent.flags & GPULOOP_RANGE_WRITE)
+                clashes |= clashes_of_write(job, view, extent.span);
+        }
+    return clashes;
+}
+
+unsigned share_plan(struct job *job)
+{
+    uint64_t trips = (uint64_t)(job_trips(job) - job->slice.first);
+    if (!could_share(job) || job->unshareable || trips < 2 || crew_is_busy())
+        return 1;
+    uint32_t clashes = all_clashes(job);
+    job->needs_inspection = (clashes & CLASH_DOUBTFUL) || job_has(job, GPULOOP_NEST_INSPECTED);
+    /* In place, an inspector could read the old bytes of what an iteration has just written. */
+    if ((clashes & CLASH_CERTAIN) ||
+        (job->needs_inspection &&
+         ((clashes & CLASH_IN_PLACE) || !job_has(job, GPULOOP_NEST_HELPERS))))
+        return 1;
+    return (unsigned)min_u64(settings.threads, trips);
+}

@@ -1,0 +1,32 @@
+/* The source of abi-2.s, which a plugin of ABI version 2 compiled with -O2 -S for x86-64. */
+#include <stdio.h>
+
+enum { N = 4000, STEPS = 5 };
+static double first[N], second[N];
+static void look_up(const double *in, double *out);
+
+int main(void)
+{
+    double *now = first, *next = second, sum = 0;
+    for (int i = 0; i < N; i++)
+        now[i] = i % 7;
+    for (int step = 0; step < STEPS; step++) {
+        for (int i = 1; i < N - 1; i++)
+            next[i] = (now[i - 1] + now[i + 1]) / 3;
+        double *old = now;
+        now = next;
+        next = old;
+    }
+    for (int i = 0; i < N; i++)
+        sum += now[i];
+    printf("%a\n", sum);
+    look_up(now, next);
+    return 0;
+}
+
+__attribute__((noipa)) static void look_up(const double *in, double *out)
+{
+    for (int i = 0; i < N; i++)
+        out[i] = in[(int)in[i] * 500] + i;
+    printf("%a %a\n", out[7], out[N - 7]);
+}
