@@ -98,13 +98,14 @@ int main(void)
     show("beside", out);
     pairs[N / 2] = pairs[0];
 
-    // Some iterations read old bytes that later ones, on other threads, would have overwritten.
-    for (int at = 5; at < N; at += N / 5) {
+    // The first of three threads comes to read old bytes that the second has begun by overwriting.
+    for (int at = N / 4, later = N / 3 + 100; at < N / 3; at += N / 60) {
         fill_doubles(out, N, 5, 6);
-        pairs[at] = &out[at < N / 2 ? N - 1 - at : at + 9];
+        pairs[at] = &out[later];
         all_pairs(N, 1, pairs, out);
         show("ahead", out);
-        pairs[at] = &out[at < N / 2 ? at : N - 10 - at];
+        pairs[at] = &out[N - 1 - later];
+        fill_doubles(out, N, 5, 6);
         all_pairs(N, -1, pairs, out + N - 1);
         show("ahead, downwards", out);
         pairs[at] = pairs[0];
