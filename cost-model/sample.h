@@ -9,6 +9,7 @@
 struct cost_sample {
     double work[SIDES];           /* that threads and the device have run */
     double decisions, deciding_s; /* full ones, from the launch's guard to the policy's answer */
+    double fresh_decisions, fresh_deciding_s; /* those that could not reuse the last one's checks */
 
     /* Only when the device is forced: */
     double launches;
@@ -18,8 +19,11 @@ struct cost_sample {
 };
 
 /* Gives what has happened since the last call, and starts afresh. Until the first call the runtime
- * collects nothing; after it, only one thread may run regions. */
-typedef void cost_sampler(struct cost_sample *sample);
+ * collects nothing; after it, only one thread may run regions.
+ *
+ * Regions are then forced to run on the side `next`, which teaches the policy nothing; SIDES is for
+ * auto mode. GPULOOP_MODE must be `auto`, so that guards have no floor. */
+typedef void cost_sampler(struct cost_sample *sample, enum cost_side next);
 cost_sampler gpuloop_take_sample;
 
 #endif

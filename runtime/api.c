@@ -4,6 +4,8 @@
 #include "runtime/launch.h"
 #include "runtime/log/timer.h"
 #include "runtime/memory/keep.h"
+#include "runtime/place.h"
+#include "runtime/sample.h"
 #include "runtime/settings.h"
 #include "runtime/thread.h"
 #include "runtime/updates.h"
@@ -15,9 +17,6 @@
 /* With a log, this many calls of a lone nest are looked at even if the policy turns them away, to
  * learn how many iterations their work stands for. */
 enum { SAMPLED_CALLS = 16 };
-
-/* A region with less than this is left to the policy alone. */
-enum { TRIAL_LEAST_LAUNCHES = 8, TRIAL_LEAST_WORK = 2000000 };
 
 /* Objects keep the table of calls with plain accesses, so a thread may have it without having
  * connected. Reading this is what lets it see the settings. */
@@ -39,12 +38,18 @@ static struct run *active_run(struct gpuloop_run *room)
         thread_close(frame);
         return NULL;
     }
+    if (run)
+        run->elapsed_ns -= clock_ns();
     return run;
 }
 
-static void set_threshold(struct gpuloop_site *site, uint64_t threshold)
+static void set_threshold(const struct run *run, uint64_t threshold)
 {
-    if (!settings.logging && __atomic_load_n(&site->threshold, __ATOMIC_RELAXED) != threshold)
+    struct gpuloop_site *site = run->guard;
+    if (sample && settings.mode == MODE_AUTO)
+        run->site->sampled_threshold = threshold;
+    if (!sample && !settings.logging &&
+        __atomic_load_n(&site->threshold, __ATOMIC_RELAXED) != threshold)
         __atomic_store_n(&site->threshold, threshold, __ATOMIC_RELAXED);
 }
 
@@ -68,7 +73,7 @@ static struct policy_entry ask_policy(struct run *run, uint64_t launches)
     if (entry.start_device)
         unit_start();
     if (!entry.enter && readiness == POLICY_NO_DEVICE)
-        entry.reason = launch_no_device(run);
+        entry.reason = place_no_device(run);
     return entry;
 }
 
@@ -78,32 +83,12 @@ static bool is_sampled(struct run *run)
            atomic_fetch_add(&run->site->sampled_calls, 1) < SAMPLED_CALLS;
 }
 
-static void begin_trial(struct run *run, uint64_t launches)
-{
-    const struct trial *trial = &run->site->trial;
-    if (run_is_forced(run) || launches < TRIAL_LEAST_LAUNCHES || run->work < TRIAL_LEAST_WORK)
-        return;
-    run->tells_trial = true;
-    run->trial = (struct trial_entry){.stage = trial->stage, .elapsed_s = -clock_s()};
-}
-
-static void end_trial(struct run *run)
-{
-    enum policy_readiness readiness = unit_readiness();
-    run->trial.elapsed_s += clock_s();
-    run->trial.is_hopeless =
-        run->faults || readiness == POLICY_NO_DEVICE ||
-        (readiness == POLICY_READY && unit_main()->info->type != DEVICE_TYPE_GPU);
-    trial_note(&run->site->trial, &run->trial);
-}
-
 static bool enter(struct run *run, uint64_t launches)
 {
-    begin_trial(run, launches);
     struct policy_entry entry = ask_policy(run, launches);
     run->has_policy = entry.enter;
     if (!entry.enter) {
-        set_threshold(run->guard, entry.threshold);
+        set_threshold(run, entry.threshold);
         if (!settings.logging)
             return false;
         run->host_only = true;
@@ -112,6 +97,7 @@ static bool enter(struct run *run, uint64_t launches)
     }
     if (entry.enter || is_sampled(run)) {
         keep_next_visit();
+        run->elapsed_ns = -clock_ns();
         if (settings.logging)
             run->totals.measured_s = -clock_s();
         return true;
@@ -137,6 +123,9 @@ static int32_t begin(struct gpuloop_run *room, struct gpuloop_site *site,
 {
     struct gpuloop_site_state *state = __atomic_load_n(&site->state, __ATOMIC_ACQUIRE);
     if ((state && tally_quietly(state, work)) || !atomic_load(&usable))
+        return 0;
+    if (sample && (settings.mode == MODE_OFF ||
+                   (settings.mode == MODE_AUTO && state && work < state->sampled_threshold)))
         return 0;
     if (!is_known(region->version) ||
         (!settings.logging && (settings.forked || settings.mode == MODE_OFF))) {
@@ -167,7 +156,9 @@ static uint64_t tell_policy(struct run *run)
     /* A nest that fails its guard is no reason to give up a region that gains elsewhere. */
     if (run->setback && (run->faults || !run->kept) && !run_is_forced(run))
         policy_setback(&run->policy, run->reason, run->kept ? 0 : copy_s + compute_s);
-    uint64_t threshold = policy_end(&run->policy, copy_s, compute_s);
+    double elapsed_s = 1e-9 * (double)(run->elapsed_ns + clock_ns());
+    uint64_t threshold =
+        policy_end(&run->policy, &(struct policy_spent){copy_s, compute_s, elapsed_s});
     return run_is_forced(run) ? 0 : threshold;
 }
 
@@ -179,10 +170,8 @@ static void end(struct gpuloop_run *room)
     guest_enter(&run->program);
     engine_release(run);
     updates_trim(run->job);
-    if (run->has_policy && run->tells_trial)
-        end_trial(run);
     uint64_t threshold = run->has_policy ? tell_policy(run) : 0;
-    set_threshold(run->guard, threshold);
+    set_threshold(run, threshold);
     if (settings.logging)
         run_tally(run, threshold);
     guest_leave(&run->program);
@@ -209,6 +198,7 @@ static void yield(struct gpuloop_run *room, uint32_t level)
     }
     if (level == GPULOOP_YIELD_ALL) {
         keep_next_visit();
+        run->elapsed_ns += clock_ns();
         thread_suspend(frame_of(room));
     }
 }

@@ -82,6 +82,14 @@ static inline double larger_s(double a_s, double b_s)
     return a_s > b_s ? a_s : b_s;
 }
 
+/* This one is for any floating-point state. */
+static inline int64_t clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
 static inline double clock_s(void)
 {
     struct timespec now;

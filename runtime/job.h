@@ -52,6 +52,19 @@ struct view {
     int64_t origin, shadow_origin;
 };
 
+/* The last launch, while the job's values and views are still its own: see repeat.h. */
+struct repeat {
+    uint32_t left; /* launches that may yet reuse them; 0 if none may */
+    const struct site_nest *memory;
+    const struct gpuloop_nest *nest;
+    uint64_t fp_control;
+    enum policy_readiness unit;
+    struct policy_launch launch;
+    uint32_t cell_count;
+    struct cell cells[GPULOOP_MAX_CELLS];
+    uint64_t slots[GPULOOP_MAX_SLOTS];
+};
+
 struct job {
     struct run *run;
     const struct gpuloop_region *region;
@@ -92,6 +105,9 @@ struct job {
     uint64_t *parts; /* for their shares of reductions, or what they overwrite */
     size_t part_capacity;
 
+    uint32_t repeats_left; /* not 0 if this launch is a repeat */
+    struct repeat repeat;
+
     uint64_t outputs[GPULOOP_MAX_SLOTS]; /* the slots, with the device's results */
     int64_t values[GPULOOP_MAX_EXPRS];
 };
@@ -120,6 +136,12 @@ static inline double job_work(const struct job *job, struct slice slice)
 static inline bool job_has(const struct job *job, uint32_t nest_flags)
 {
     return job->nest->flags & nest_flags;
+}
+
+/* From the device. */
+static inline bool job_is_barred(const struct job *job)
+{
+    return job->run->host_only || (job->run->banned_nests >> job->index % 64 & 1);
 }
 
 static inline bool view_is(const struct view *view, uint32_t array_flags)

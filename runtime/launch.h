@@ -8,7 +8,4 @@
  * DECLINED in any region. Call it in the program's own state: see guest.h. */
 enum gpuloop_outcome launch_job(struct job *job);
 
-/* The log's word for a device that is POLICY_NO_DEVICE, and the sentence that goes with it. */
-const char *launch_no_device(struct run *run);
-
 #endif

@@ -13,7 +13,6 @@ static void add_to_totals(struct run *run, struct pass *pass)
     sum->threads_s +=
         used * (pass->times.threads_s > 0 ? pass->times.threads_s : pass->times.original_s);
     sum->compute_s += used * pass->times.compute_s;
-    run->trial.host_s += used * pass->host_s;
     pass->left = pass->used = 0;
 }
 
@@ -45,6 +44,5 @@ void pass_give(struct run *run, uint32_t nest, uint64_t work,
         .least_work = is_shared ? work - work / LEEWAY_DIVISOR : 0,
         .most_work = work + work / LEEWAY_DIVISOR,
         .times = decision->times,
-        .host_s = is_shared ? decision->times.threads_s : decision->times.original_s,
     };
 }

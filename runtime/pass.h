@@ -10,7 +10,6 @@ struct pass {
     unsigned threads;
     uint64_t least_work, most_work;
     struct policy_times times; /* as predicted for each launch */
-    double host_s;             /* the one of those that is for `threads` */
 };
 
 enum { PASS_SLOTS = 16 };

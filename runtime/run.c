@@ -59,8 +59,7 @@ bool run_page_readable(struct run *run, uintptr_t address)
 
 bool run_is_forced(const struct run *run)
 {
-    return settings.mode != MODE_AUTO || (run->region->flags & GPULOOP_REGION_FORCED) ||
-           run->trial.stage == TRIAL_RUNNING;
+    return settings.mode != MODE_AUTO || (run->region->flags & GPULOOP_REGION_FORCED);
 }
 
 static const char *final_reason(const struct run *run)
@@ -69,7 +68,7 @@ static const char *final_reason(const struct run *run)
         return run->reason ? run->reason : "small";
     if (settings.mode == MODE_VERIFY)
         return "verified";
-    return run_is_forced(run) && run->trial.stage != TRIAL_RUNNING ? "forced" : "faster";
+    return run_is_forced(run) ? "forced" : "faster";
 }
 
 void run_tally(struct run *run, uint64_t threshold)

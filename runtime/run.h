@@ -24,8 +24,7 @@ struct run {
     double tallied_copy_s, tallied_compute_s;
     const char *reason; /* the best explanation so far */
 
-    struct trial_entry trial;
-    bool tells_trial;
+    int64_t elapsed_ns; /* less the clock's reading, except while the driver has yielded */
 
     uint64_t banned_nests; /* bit k % 64: nest k has faulted */
     uint32_t faults;
@@ -43,7 +42,7 @@ struct run {
     char detail[TALLY_DETAIL_BYTES]; /* last, so that only its first byte needs clearing */
 };
 
-/* Whether the device is to be used whatever it costs, by the mode, a pragma or a trial. */
+/* Whether the device is to be used whatever it costs, by the mode or a pragma. */
 bool run_is_forced(const struct run *run);
 
 static inline bool run_is_sole(const struct run *run)

@@ -4,7 +4,10 @@
 
 #include "cost-model/sample.h"
 
-/* Null unless it has. */
+/* Null unless it has. From then on guards let every call in, since the mode may change, and sites
+ * keep their thresholds themselves. */
 extern struct cost_sample *sample;
+
+void sample_decision(double deciding_s, bool is_repeat);
 
 #endif

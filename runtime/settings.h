@@ -22,7 +22,7 @@ struct settings {
     bool forked;          /* this process is a child of the one that read the settings */
 };
 
-/* Constant after settings_read, except that a forked child sets `forked`. */
+/* Constant after settings_read, except that a forked child sets `forked`, and a sample `mode`. */
 extern struct settings settings;
 
 /* Call once. Opens the log, and reports values that it does not understand. */

@@ -5,7 +5,6 @@
 
 #include "runtime/abi.h"
 #include "runtime/device/device.h"
-#include "runtime/trial.h"
 
 #include <stdatomic.h>
 
@@ -69,7 +68,7 @@ struct gpuloop_site_state {
     char *file, *function;
     uint32_t line, flags;
     struct policy_site *policy; /* null in a forked child */
-    struct trial trial;
+    uint64_t sampled_threshold; /* see sample.h */
     struct site_nest *nests;
     struct traffic *traffic;
     uint32_t nest_count, traffic_count;

@@ -2,6 +2,7 @@
  *
  *     choice sweep LONGEST_S        times each line "PROGRAM SIZE ARGUMENT..." of standard input,
  *                                   but for sizes whose call would take longer than that
+ *     choice each                 makes one call for each such line
  *     choice once PROGRAM ARGUMENT...     makes one call, and says whether threads were started
  *
  * The programs are compiled with their `main` and some of bench.h renamed to what is defined here.
@@ -109,17 +110,18 @@ static cost_sampler *find_sampler(void)
         fprintf(stderr, "%s\n", dlerror());
         exit(1);
     }
+    sampler(&(struct cost_sample){0}, SIDE_ORIGINAL);
 #endif
     return sampler;
 }
 
+/* With no `longest_s`, nothing is timed. */
 static int sweep(double longest_s)
 {
-    cost_sampler *sampler = find_sampler();
-    char line[256], last[NAME_BYTES] = "";
-    double iteration_s = 0;
+    is_sweeping = longest_s > 0;
+    cost_sampler *sampler = is_sweeping ? find_sampler() : NULL;
+    char line[256];
     int status = 0;
-    is_sweeping = true;
     /* Freed memory stays mapped, so that only the first large size pays for page faults. */
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, -1);
@@ -128,15 +130,11 @@ static int sweep(double longest_s)
         int count = 0;
         while (count < MAX_WORDS && (words[count] = strtok(count ? NULL : line, " \n")))
             count++;
-        double size = count > 1 ? strtod(words[1], NULL) : 0;
-        if (count < 2 || (strcmp(words[0], last) == 0 && size * iteration_s > longest_s))
+        if (count < 2 ||
+            (is_sweeping && !point_open(words[0], strtod(words[1], NULL), longest_s, sampler)))
             continue;
-        snprintf(last, sizeof last, "%s", words[0]);
-        point_open(last, size, sampler);
         words[1] = words[0];
         status = run_program(count - 1, words + 1);
-        /* Shorter calls are mostly fixed costs. */
-        iteration_s = point_seconds() > longest_s / 16 ? point_seconds() / size : 0;
     }
     /* Without the runtime's exit handler, so that no sweep leaves history for the next. */
     fflush(stdout);
@@ -147,8 +145,10 @@ int main(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], "sweep") == 0)
         return sweep(strtod(argv[2], NULL));
+    if (argc == 2 && strcmp(argv[1], "each") == 0)
+        return sweep(0);
     if (argc < 3 || strcmp(argv[1], "once") != 0) {
-        fprintf(stderr, "usage: %s sweep LONGEST_S | once PROGRAM ARGUMENT...\n", argv[0]);
+        fprintf(stderr, "usage: %s sweep LONGEST_S | each | once PROGRAM ARGUMENT...\n", argv[0]);
         return 2;
     }
     int status = run_program(argc - 2, argv + 2);

@@ -11,7 +11,7 @@ function sort(values, count,    i, j, value) {
     }
 }
 
-function report_settled(    k, key, best, spent, fastest, sides, side) {
+function report_settled(    k, key, best, spent, fastest, learning, own, near, sides, side) {
     split("original threads device", sides, " ")
     for (k = 1; k <= points; k++) {
         key = point[k]
@@ -21,12 +21,20 @@ function report_settled(    k, key, best, spent, fastest, sides, side) {
                 best = best == "" ? seconds[key, sides[side]] : least(best, seconds[key, sides[side]])
         spent += best == "" ? 0 : seconds[key, "auto"]
         fastest += best
+        learning += best == "" ? 0 : settling[key]
+        own = seconds[key, "auto"]
+        near += own <= 1.1 * best + 2e-6
     }
     if (fastest)
-        printf "In auto mode the calls themselves took %+.1f%% of the fastest forced sides' time.\n", 100 * (spent / fastest - 1)
-    sort(decision, decisions)
-    if (decisions)
-        printf "A full decision takes %.2f us at the median of %d points whose calls take under 0.1 ms, and %.2f us at the 90th percentile.\n", 1e6 * decision[int((decisions + 1) / 2)], decisions, 1e6 * decision[int(0.9 * decisions + 0.99)]
+        printf "In auto mode the calls themselves took %+.1f%% of the fastest forced sides' time, and %.1f%% of them were within 10%% and 2 us of it; the calls before those took %+.1f%%.\n", 100 * (spent / fastest - 1), 100 * near / points, 100 * (learning / fastest - 1)
+    report_decisions("as settled calls make it", decision, decisions)
+    report_decisions("with new arguments", fresh, freshes)
+}
+
+function report_decisions(kind, times, count) {
+    sort(times, count)
+    if (count)
+        printf "A full decision %s takes %.2f us at the median of %d points whose calls take under 0.1 ms, and %.2f us at the 90th percentile.\n", kind, 1e6 * times[int((count + 1) / 2)], count, 1e6 * times[int(0.9 * count + 0.99)]
 }
 
 function report_openmp(    k, key, name, ratio, met, judged) {
@@ -53,6 +61,12 @@ function report_processes() {
     printf "%s", special
     if (cold)
         printf "From a cold process, %.1f%% of %d choices are within 10%% of the faster side; regret %.1f%%; worst %.2f times, %s.\n", 100 * cold_right / cold, cold, 100 * (cold_spent / cold_best - 1), cold_worst, cold_worst_point
+}
+
+$1 == "#" && $2 == "settling" {
+    settling[$3 " " $4] = $5
+    if ($6 > 0 && seconds[$3 " " $4, "auto"] < 1e-4)
+        fresh[++freshes] = $6
 }
 
 /^#/ || !NF { next }

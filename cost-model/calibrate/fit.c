@@ -151,8 +151,12 @@ struct score fit_score(const struct trials *trials, enum chooser chooser)
                               : chooser == CHOOSER_HISTORY
                                   ? trial->settled
                                   : classifier_choose(&table, trial->traits);
-        double ratio = trial->measured_s[side] / trial_best_s(trial);
-        spent_s += trial->measured_s[side];
+        double own_s = trial->measured_s[side];
+        /* Auto mode gets no credit for beating every side. */
+        if (chooser == CHOOSER_HISTORY)
+            own_s = fmax(fmin(own_s, trial->settled_s), trial_best_s(trial));
+        double ratio = own_s / trial_best_s(trial);
+        spent_s += own_s;
         best_s += trial_best_s(trial);
         score.accuracy += (ratio <= tolerance) / count;
         score.mean_regret += (ratio - 1) / count;

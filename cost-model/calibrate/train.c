@@ -49,10 +49,9 @@ static bool find_trainer(char path[PATH_MAX])
     return access(path, X_OK) == 0 || complain("run", path);
 }
 
-static bool time_mode(const char *mode, bool quick, struct trials *trials)
+static bool run_trainer(bool quick, struct trials *trials)
 {
-    (void)fprintf(stderr, "  with GPULOOP_MODE=%s\n", mode);
-    setenv("GPULOOP_MODE", mode, 1);
+    setenv("GPULOOP_MODE", "auto", 1);
     // NOLINTNEXTLINE(cert-env33-c): the command is constant, and its path is quoted
     FILE *samples = popen(quick ? "\"$GPULOOP_TRAINER\" 0.01" : "\"$GPULOOP_TRAINER\" 0.1", "r");
     if (!samples)
@@ -67,7 +66,6 @@ static bool time_mode(const char *mode, bool quick, struct trials *trials)
 static bool time_loops(const struct training *training, const struct profile *profile,
                        struct trials *trials)
 {
-    static const char *const modes[] = {"off", "threads", "device", "auto"};
     char trainer[PATH_MAX], warm[FILES_PATH_BYTES];
     if (!find_trainer(trainer) || !write_warm_profile(profile, warm))
         return false;
@@ -78,9 +76,7 @@ static bool time_loops(const struct training *training, const struct profile *pr
     /* The loops never change their inputs, but stand for those that do. */
     setenv("GPULOOP_WATCH", "off", 1);
     unsetenv("GPULOOP_LOG");
-    bool timed = true;
-    for (size_t k = 0; timed && k < sizeof modes / sizeof *modes; k++)
-        timed = time_mode(modes[k], training->quick, trials);
+    bool timed = run_trainer(training->quick, trials);
     unlink(warm);
     return timed;
 }

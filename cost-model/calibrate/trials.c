@@ -57,6 +57,7 @@ static const char *read_sample(struct trials *trials, char *const *words, int co
         return "there are too many programs and sizes";
     if (!is_forced) {
         trial->settled = side;
+        trial->settled_s = numbers[SECONDS];
         trial->has_settled = true;
     } else {
         /* A side that would not take the loop is no choice. */

@@ -15,6 +15,7 @@ struct trial {
     double measured_s[SIDES], modelled_s[SIDES];
     double traits[TRAITS];
     enum cost_side settled; /* where the runtime ran it, once it had timed a few calls */
+    double settled_s;       /* what it took then; it may have split a region between sides */
     bool has_settled, is_scaled;
 };
 

@@ -1,5 +1,5 @@
-/* gpuloop-train LONGEST_S: times the training loops at growing sizes, on the side that GPULOOP_MODE
- * names, until the next call might take longer than that. gpuloop-calibrate --train runs it. */
+/* gpuloop-train LONGEST_S: times the training loops at growing sizes, on every side,
+ * until the next call might take longer than that. gpuloop-calibrate --train runs it. */
 #include "cost-model/train/loops.h"
 #include "cost-model/train/point.h"
 
@@ -28,18 +28,16 @@ static void sweep(const struct training_loop *loop, struct loop_data data, doubl
 {
     for (int64_t size = LEAST_SIZE;; size *= GROWTH) {
         double count = loop->passes ? (double)size / loop->passes : pow((double)size, 2.0 / 3);
-        if (count > MOST_COUNT)
+        if (count > MOST_COUNT ||
+            !point_open(loop->name, (double)size, longest_s, gpuloop_take_sample))
             return;
         data.count = (int)count;
         data.side = (int)sqrt(count);
         fill(&data);
-        point_open(loop->name, (double)size, gpuloop_take_sample);
         do {
             point_start();
             sink = loop->run(&data);
         } while (point_repeat());
-        if (point_seconds() * GROWTH > longest_s)
-            return;
     }
 }
 
@@ -52,6 +50,7 @@ int main(int argc, char **argv)
         (void)fputs("gpuloop-train: this is a part of gpuloop-calibrate --train\n", stderr);
         return EXIT_FAILURE;
     }
+    gpuloop_take_sample(&(struct cost_sample){0}, SIDE_ORIGINAL);
     for (size_t k = 0; k < training_loop_count; k++)
         sweep(&training_loops[k], (struct loop_data){.in = in, .out = out, .index = index},
               longest_s);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MAX_CLAIMING_ITEMS = INT32_MAX - 2, NEAR_BYTES = 64 };
+enum { MAX_CLAIMING_ITEMS = INT32_MAX - 2 };
 
 struct gpuloop_kernel frame_in_groups(struct exprs *e, gpuloop_ref groups, uint32_t size)
 {
@@ -118,7 +118,8 @@ bool frame_crosses(const struct printer *p, const struct access *access, const s
                    const struct ir_node *far)
 {
     int64_t near_bytes = stride_bytes(p, access, near);
-    return near_bytes && near_bytes <= NEAR_BYTES && stride_bytes(p, access, far) > NEAR_BYTES;
+    return near_bytes && near_bytes <= FRAME_NEAR_BYTES &&
+           stride_bytes(p, access, far) > FRAME_NEAR_BYTES;
 }
 
 gpuloop_ref frame_if_at_least(struct exprs *e, gpuloop_ref value, int64_t bound, gpuloop_ref then,

@@ -10,6 +10,11 @@
 /* About twice what an H100 holds at once, and few enough for one group to join. */
 enum { FRAME_MAX_GROUPS = 2048 };
 
+/* The widest access. The runtime's mirror keeps no greater alignment. */
+enum { FRAME_VECTOR_BYTES = 16 };
+/* Accesses this close to each other share a transaction. */
+enum { FRAME_NEAR_BYTES = 64 };
+
 struct shape;
 typedef struct gpuloop_kernel shape_printer(struct printer *p, const struct shape *shape);
 

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-enum { VECTOR_BYTES = 16 };
-
 struct jammer {
     struct printer *p;
     struct jam jam;
@@ -42,7 +40,7 @@ bool jam_is_vector(const struct printer *p, const struct ir_node *node, uint32_t
     if (!access || !access->is_affine || node->op == IR_ATOMIC || node->pred ||
         node->parent != p->kernel->loop || ir_access_type(node) == IR_BOOL ||
         p->nest->bounds_checks[node->id] != CHECK_NEVER ||
-        points * access->size_bytes > VECTOR_BYTES)
+        points * access->size_bytes > FRAME_VECTOR_BYTES)
         return false;
     struct polys *polys = p->nest->accesses->polys;
     int64_t start_bytes = 0;

@@ -4,7 +4,7 @@
 #ifndef GPULOOP_CODEGEN_JAM_H
 #define GPULOOP_CODEGEN_JAM_H
 
-#include "plugin/codegen/printer.h"
+#include "plugin/codegen/frame.h"
 
 struct jam {
     const struct ir_node *loop; /* the grid loop whose position depends on gl_point */

@@ -8,7 +8,6 @@ enum {
     MIN_TUNED_POINTS = 1 << 18,
     TRIAL_MERIT = 90,
     LIKELY_MERIT = 130,
-    VECTOR_BYTES = 16,
     /* Of a filter's window, say: in the loops that are unrolled, and in their statements. */
     MAX_UNROLLED_TRIPS = 512,
     MAX_WINDOW_NODES = 16,
@@ -51,7 +50,7 @@ static void offer_vectors(struct printer *p, shapes *offers)
     bool any = false;
     IR_EACH (node, p->kernel->loop) {
         if (!jam_is_vector(p, node, points)) {
-            if (ir_is_write(node) || widest_bytes * points > VECTOR_BYTES)
+            if (ir_is_write(node) || widest_bytes * points > FRAME_VECTOR_BYTES)
                 return;
             continue;
         }

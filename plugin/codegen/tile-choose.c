@@ -7,8 +7,6 @@ enum {
     MAX_STAGED = 8,
     MAX_LOCAL_BYTES = 47 << 10,
     MIN_STEPS = 8,
-    NEAR_BYTES = 64,
-    VECTOR_BYTES = 16,
     /* Of a step that is unrolled over a large block of points. */
     LIGHT_WORK = 5,
     MAX_WORK = 200,
@@ -59,7 +57,7 @@ static uint32_t find_staged(struct tile *t)
             t->p->arena, t->staged,
             (struct staged){.access = access,
                             .side = side,
-                            .is_along_steps = step_bytes <= NEAR_BYTES &&
+                            .is_along_steps = step_bytes <= FRAME_NEAR_BYTES &&
                                               step_bytes <= near_bytes(t, access, t->sides[side])});
     }
     return found[0] && found[1] ? found[0] + found[1] : 0;
@@ -110,7 +108,7 @@ uint32_t tile_length(const struct shape *shape, uint32_t side)
 /* Padded so that a transposing copy spreads over the banks, and rows stay aligned for vectors. */
 uint32_t tile_pitch(const struct shape *shape, const struct staged *staged)
 {
-    uint32_t padding = staged->is_along_steps ? VECTOR_BYTES / staged->access->size_bytes : 0;
+    uint32_t padding = staged->is_along_steps ? FRAME_VECTOR_BYTES / staged->access->size_bytes : 0;
     return tile_length(shape, staged->side) +
            (shape->flags & GPULOOP_SCHEDULE_PTX_90 ? TILE_MATRIX_PADDING : padding);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { VECTOR_BYTES = 16, WARP_ITEMS = 32, WARP_WIDTH = 8 };
+enum { WARP_ITEMS = 32, WARP_WIDTH = 8 };
 
 static uint32_t group_items(const struct shape *shape)
 {
@@ -23,8 +23,8 @@ static uint32_t run_length(const struct tile *t, uint32_t side)
     uint32_t length = t->shape->points[side];
     LIST_EACH (struct staged, staged, t->staged)
         if (staged->side == side && (t->shape->flags & GPULOOP_SCHEDULE_GPU) &&
-            length * staged->access->size_bytes > VECTOR_BYTES)
-            length = VECTOR_BYTES / staged->access->size_bytes;
+            length * staged->access->size_bytes > FRAME_VECTOR_BYTES)
+            length = FRAME_VECTOR_BYTES / staged->access->size_bytes;
     return length;
 }
 
@@ -108,7 +108,7 @@ static void declare_places(struct tile *t)
                  "    __local %s %s[%" PRIu32 "][%" PRIu32 "][%" PRIu32
                  "] __attribute__((aligned(%d)));\n",
                  print_type(pieces_stored_type(node)), staged->tile, shape->buffers, shape->steps,
-                 tile_pitch(shape, staged), VECTOR_BYTES);
+                 tile_pitch(shape, staged), FRAME_VECTOR_BYTES);
         print_line(p, "%s %s[%" PRIu32 "];", print_type(node->type), staged->next,
                    tile_length(shape, staged->side) * shape->steps / group_items(shape));
         t->c.places[node->id] =

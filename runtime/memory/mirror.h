@@ -14,7 +14,11 @@
 #include "runtime/site.h"
 #include "runtime/unit.h"
 
-enum { MIRROR_ALIGN_BYTES = 256, MIRROR_MAX_SPARES = 2 * GPULOOP_MAX_ARRAYS };
+enum {
+    MIRROR_ALIGN_BYTES = 256,
+    MIRROR_KEPT_ALIGN_BYTES = 16, /* of every address; no kernel relies on more */
+    MIRROR_MAX_SPARES = 2 * GPULOOP_MAX_ARRAYS
+};
 
 struct sized_buffer {
     device_buffer handle;
@@ -66,9 +70,12 @@ struct mirror {
     size_t mask_capacity;
 };
 
+/* The address that the buffer's start stands for. An array from malloc starts 16 bytes into a line,
+ * so this moves it to the start of one, where a warp's accesses take the fewest transactions. */
 static inline uintptr_t block_base(const struct block *block)
 {
-    return round_down(block->span.lo, MIRROR_ALIGN_BYTES);
+    uintptr_t start = round_down(block->root, MIRROR_KEPT_ALIGN_BYTES);
+    return block->span.lo - (block->span.lo - start) % MIRROR_ALIGN_BYTES;
 }
 
 static inline struct device_span block_locate(const struct block *block, struct span span)

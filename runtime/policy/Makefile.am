@@ -5,10 +5,12 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARN_CFLAGS)
 noinst_LTLIBRARIES = libpolicy.la
 libpolicy_la_SOURCES = \
 	policy.h \
+	contest.c contest.h \
 	feedback.c \
 	hardware.c hardware.h \
 	history.c history.h \
 	launch.c \
+	prospects.c prospects.h \
 	question.h \
 	run.c \
 	site.c site.h \

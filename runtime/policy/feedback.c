@@ -105,8 +105,13 @@ void policy_ran(struct policy_run *run, const struct policy_decision *decision, 
 void policy_ran_shared(struct policy_run *run, const struct policy_decision *decision,
                        const struct policy_shared *shared)
 {
-    if (decision->action == POLICY_WAIT)
+    if (decision->action == POLICY_WAIT) {
+        run->forecast.has_waited = true;
         return;
+    }
+    run->forecast.ran[decision->action == POLICY_DEVICE ? SIDE_DEVICE
+                      : decision->threads > 1           ? SIDE_THREADS
+                                                        : SIDE_ORIGINAL]++;
     double share = 1;
     if (decision->done == 0)
         run->slices_s = run->slices_modelled_s = 0;

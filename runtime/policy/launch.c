@@ -1,6 +1,7 @@
 /* Decisions about one launch of a nest: the model's times, corrected by measurements, are weighed
  * against what moving the data and getting the device ready would cost. */
 #include "runtime/expr.h"
+#include "runtime/policy/prospects.h"
 #include "runtime/policy/threads.h"
 
 /* The cost of a guessed nest may change along the way. */
@@ -88,6 +89,7 @@ static struct policy_decision estimate(const struct policy_run *run, struct ques
     struct cost_kernels kernels = cost_device(device, &hardware->host, features);
     decision.modelled_compute_s =
         kernels.run_s * (question->known->guessed ? host_scale : share) + kernels.launch_s;
+    question->launch_s = kernels.launch_s;
     decision.times.compute_s = decision.modelled_compute_s * site->compute.scale;
 
     double up_bytes = (double)launch->upload_bytes;
@@ -105,10 +107,10 @@ static struct policy_decision estimate(const struct policy_run *run, struct ques
     /* Copy threads outrun one core only by taking others. Unless those are gpuloop's to use, one
      * launch must repay what one core would take to read and write the bytes. */
     const struct profile_host *host = &hardware->host;
-    double floor_s =
+    question->least_copy_s =
         (up_bytes + down_bytes) *
         (hardware->threads > 1 ? 1 / host->all_cores_bytes_per_s : 2 / host->memory_bytes_per_s);
-    question->copy_s = cost_max(decision.times.copy_s, floor_s);
+    question->copy_s = cost_max(decision.times.copy_s, question->least_copy_s);
     return decision;
 }
 
@@ -274,9 +276,9 @@ static uint32_t passes_for(const struct policy_run *run, const struct question *
     bool is_settled = decision->threads > 1
                           ? size->thread_samples >= TRUSTED_SAMPLES && !size->sleepy_launches
                           : !in_doubt(run, question, decision) && !question->threads_are_next;
-    if (!is_settled || decision->action != POLICY_TWIN || decision->done > 0 ||
-        run->region->flags & GPULOOP_REGION_SOLE || question->launch->fetch_bytes > 0 ||
-        (question->known->guessed && !size->host.known))
+    if (!(is_settled || run->plan != POLICY_BY_NEST) || decision->action != POLICY_TWIN ||
+        decision->done > 0 || run->region->flags & GPULOOP_REGION_SOLE ||
+        question->launch->fetch_bytes > 0 || (question->known->guessed && !size->host.known))
         return 0;
     return (uint32_t)cost_min(PASSES, passes_s / cost_max(question->host_s, 1e-9));
 }
@@ -350,12 +352,29 @@ static void choose(struct policy_run *run, const struct question *question,
     }
 }
 
+/* The prediction still says what is forgone, and so whether to get the device ready. */
+static void follow_plan(const struct policy_run *run, const struct question *question,
+                        struct policy_decision *decision, bool has_device)
+{
+    bool is_ready = has_device && question->launch->readiness == POLICY_READY;
+    if (run->plan == POLICY_ON_DEVICE && is_ready) {
+        decision->action = POLICY_DEVICE;
+        decision->reason = "faster";
+        decision->gain_s = 0; /* the contest knows better */
+    } else if (run->plan == POLICY_ON_ONE_THREAD || run->plan == POLICY_ON_THREADS) {
+        bool declines = question->can_decline && decision->threads < 2 && !run->is_trying;
+        decision->action = declines ? POLICY_ORIGINAL : POLICY_TWIN;
+        decision->reason = is_ready ? "slower" : decision->reason;
+    }
+}
+
 bool policy_too_small(struct policy_run *run, int64_t work)
 {
     /* Once a run is bound for the device, its small nests need building too. */
     if (run->committed || expr_amount(work) >= hardware_least_work())
         return false;
     policy_passed(run, 1, expr_amount(work));
+    run->forecast.has_skipped = true;
     return true;
 }
 
@@ -382,8 +401,9 @@ struct policy_decision policy_decide(struct policy_run *run, const struct policy
         threads_weigh(run, &question, &decision);
 
     bool has_device = readiness != POLICY_NO_DEVICE && !hardware_get()->no_device;
-    if (!has_device || question.nest->kernels.count == 0 || run->benched ||
-        (run->wasted && site_sits_out(run->site, question.host_s))) {
+    bool is_barred = !has_device || question.nest->kernels.count == 0 || run->benched ||
+                     (run->wasted && site_sits_out(run->site, question.host_s));
+    if (is_barred) {
         decision.reason = !has_device                         ? "no-device"
                           : question.nest->kernels.count == 0 ? "slower"
                                                               : run->site->setback;
@@ -399,6 +419,9 @@ struct policy_decision policy_decide(struct policy_run *run, const struct policy
             run->committed && (readiness == POLICY_COLD || readiness == POLICY_UNBUILT);
         decision.stalled = run->committed && readiness != POLICY_READY;
     }
+    follow_plan(run, &question, &decision, !is_barred);
+    if (launch->done == 0)
+        prospects_add(run, &question, &decision);
     decision.passes = passes_for(run, &question, &decision);
     pthread_mutex_unlock(&policy_lock);
     return decision;

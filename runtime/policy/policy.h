@@ -76,6 +76,27 @@ struct policy_times {
     double threads_s; /* 0 if threads cannot run it */
 };
 
+/* How an entry's launches are placed: each by its own prediction, or all alike. */
+enum policy_plan {
+    POLICY_BY_NEST,
+    POLICY_ON_ONE_THREAD,
+    POLICY_ON_THREADS,
+    POLICY_ON_DEVICE,
+    POLICY_PLANS
+};
+
+/* Sums over the launches of an entry that were asked about. */
+struct policy_forecast {
+    double launches, work;
+    double original_s, threads_s, shareable_s;
+    double kernels_s, launch_s, copy_s; /* uncorrected */
+    double early_s;                     /* spent on threads that were not warm */
+    uint64_t ran[SIDES];                /* launches and slices */
+    enum policy_readiness readiness;    /* the least */
+    bool wants_device;                  /* which was not ready */
+    bool wants_threads, has_skipped, has_waited;
+};
+
 /* One entry into a region. The fields are the policy's own. */
 struct policy_run {
     struct policy_site *site;
@@ -89,6 +110,11 @@ struct policy_run {
     double slices_s, slices_modelled_s;         /* of the launch in hand */
     double prior_s, prior_scale;                /* the weight and the verdict of earlier launches */
     int64_t slice_trips;                        /* the length of the next slice */
+    struct contest *contest;                    /* or null */
+    struct policy_forecast forecast;
+    enum policy_plan plan;
+    uint32_t unseen; /* entries that were turned away before this one */
+    bool is_trying;  /* that plan */
     const char *setback;
     uint32_t stalls; /* launches that ran on the host for want of a build */
     bool forced;
@@ -113,10 +139,14 @@ struct policy_entry policy_begin(struct policy_run *run, struct policy_site *sit
 void policy_begin_forced(struct policy_run *run, struct policy_site *site,
                          const struct gpuloop_region *region, uint64_t work, uint64_t launches);
 
-/* `copy_s` and `compute_s` are what the whole run spent on transfers, and on launching and
- * awaiting kernels, without start-up or builds; zeros if unknown. Returns the value for
- * site->threshold. */
-uint64_t policy_end(struct policy_run *run, double copy_s, double compute_s);
+/* What a whole run took; zeros if unknown. */
+struct policy_spent {
+    double copy_s, compute_s; /* on transfers, and on kernels, without start-up or builds */
+    double elapsed_s;         /* without the program's own code between its launches */
+};
+
+/* Returns the value for site->threshold. */
+uint64_t policy_end(struct policy_run *run, const struct policy_spent *spent);
 
 /* ---- Launches. ---- */
 

@@ -20,6 +20,8 @@ struct question {
     double host_s;          /* the best that the host can do from here */
     double rival_s; /* what the device must beat: that, or threads that are held back for now */
     double host_issue_s; /* the part of that which is not a memory bound */
+    double launch_s;     /* the part of the device's modelled time that is not the kernels' */
+    double least_copy_s; /* what moving the bytes takes the host */
     double copy_s;       /* as charged against a single launch */
 };
 

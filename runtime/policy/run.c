@@ -1,6 +1,6 @@
 /* Decisions about a whole entry into a region, for which only the amount of work is known. */
 #include "cost-model/model.h"
-#include "runtime/policy/site.h"
+#include "runtime/policy/prospects.h"
 
 /* What the guard and a decision cost, rounded well up. A site whose entries take over
  * `worth_a_look_s` on the host loses under 1% by being looked at every time. */
@@ -28,6 +28,8 @@ static bool is_sole(const struct policy_run *run)
 static uint64_t threshold(const struct policy_site *site)
 {
     double worth_a_look = worth_a_look_s / cost_typical_op_s(hardware_get()->host.op_s);
+    if (site->watched_work > 0)
+        worth_a_look = cost_min(worth_a_look, site->watched_work);
     return (uint64_t)cost_max(cost_min(site->futile_work, worth_a_look),
                               (double)hardware_least_work());
 }
@@ -136,6 +138,7 @@ static const char *refusal(struct policy_run *run, enum policy_readiness device,
     }
     if (is_futile(run) && ++site->futile_entries % SECOND_LOOK_ENTRIES != 0)
         return "slower";
+    run->unseen = is_futile(run) ? SECOND_LOOK_ENTRIES - 1 : 0;
     run->benched = site_sits_out(site, entry->times.original_s);
     if (run->benched && !(site->device_at_fault && can_share(run)))
         return site->setback;
@@ -160,6 +163,8 @@ struct policy_entry policy_begin(struct policy_run *run, struct policy_site *sit
         entry.reason = refusal(run, device, &entry);
         entry.threshold = threshold(site);
     }
+    if (!entry.reason)
+        prospects_open(run);
     pthread_mutex_unlock(&policy_lock);
     entry.enter = !entry.reason;
     return entry;
@@ -247,11 +252,12 @@ static void review(const struct policy_run *run)
     }
 }
 
-uint64_t policy_end(struct policy_run *run, double copy_s, double compute_s)
+uint64_t policy_end(struct policy_run *run, const struct policy_spent *spent)
 {
     pthread_mutex_lock(&policy_lock);
     if (run->device_launches > 0 && !run->wasted)
-        learn_device(run, copy_s, compute_s);
+        learn_device(run, spent->copy_s, spent->compute_s);
+    prospects_close(run, spent);
     if (!run->forced)
         review(run);
     uint64_t value = run->forced ? 0 : threshold(run->site);

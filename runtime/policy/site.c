@@ -28,6 +28,7 @@ struct policy_site *policy_site_new(const struct gpuloop_region *region)
     site->nest_count = region->nests.count;
     for (uint32_t k = 0; k < site->nest_count; k++) {
         site->shareable |= (descriptor_nests(region)[k].flags & GPULOOP_NEST_SHAREABLE) != 0;
+        site->searches |= (descriptor_nests(region)[k].flags & GPULOOP_NEST_SEARCH) != 0;
         site->nests[k].guessed = cost_is_guessed(region, &descriptor_nests(region)[k]);
     }
     pthread_mutex_lock(&policy_lock);

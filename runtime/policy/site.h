@@ -2,8 +2,8 @@
 #ifndef GPULOOP_POLICY_SITE_H
 #define GPULOOP_POLICY_SITE_H
 
+#include "runtime/policy/contest.h"
 #include "runtime/policy/hardware.h"
-#include "runtime/policy/policy.h"
 
 /* The host may be this much slower than modelled until it is timed, so closer calls are timed. */
 #define SITE_DOUBT 2
@@ -71,6 +71,12 @@ struct policy_site {
     double seen_s;         /* host time of all its entries, wherever they ran */
     double gain_s;         /* what a warm device gained or would have, in this process */
     double earlier_gain_s; /* the same for the last process */
+
+    struct contest contests[SITE_CONTESTS];
+    uint64_t entries;    /* that those have heard of, */
+    double elapsed_s;    /* and their time */
+    double watched_work; /* the least at which one wants to see more; 0 or infinite if none does */
+    bool searches;       /* some nest does */
 
     const char *setback;
     bool device_at_fault; /* that was no failed guard, and so does not concern threads */

@@ -18,6 +18,9 @@ enum { SERIAL_SAMPLES = 2, RETIME_LAUNCHES = 1024 };
 /* This many launches in a row must find the threads asleep before that counts as their cost. */
 enum { SLEEPY_LAUNCHES = 3 };
 
+/* The system may take this long to move a new thread to a core of its own. */
+static const double youth_s = 3e-3;
+
 /* Each whole launch on one thread takes threads this share of the way back to the model's time. */
 static const double forgiveness = 1.0 / 256;
 
@@ -28,9 +31,19 @@ static const double forgiveness = 1.0 / 256;
 static const double first_credit_s = 1e-3, most_credit_s = 0.1, rest_factor = 64;
 
 static struct {
-    double forgone_s, credit_s, rest_s;
+    double forgone_s, credit_s, rest_s, shared_s;
     bool started;
 } ledger;
+
+bool threads_are_paid_for(void)
+{
+    return ledger.started || ledger.forgone_s >= worth_starting_s;
+}
+
+bool threads_are_resting(void)
+{
+    return ledger.rest_s > 0;
+}
 
 static bool must_time_serial(const struct question *question)
 {
@@ -76,15 +89,18 @@ void threads_weigh(struct policy_run *run, struct question *question,
     question->threads_are_close = SITE_DOUBT * question->host_s > margin * threads_s;
     run->hopeful |= gain_s > 0 || is_promising ||
                     (question->threads_are_close && size->host_samples < SERIAL_SAMPLES);
-    if (gain_s <= 0)
+    bool is_ordered = run->plan == POLICY_ON_THREADS;
+    if (gain_s <= 0 && !is_ordered)
         return;
     bool may_be_long =
         is_blind && question->known->guessed && gain_s * guess_reach > worth_starting_s;
-    decision->threads_gain_s = gain_s;
+    decision->threads_gain_s = cost_max(0, gain_s);
     question->rival_s = threads_s;
-    question->threads_are_next = !may_be_long && must_time_serial(question);
-    if (ledger.rest_s > 0 || question->threads_are_next ||
-        !(ledger.started || may_be_long || ledger.forgone_s + gain_s >= worth_starting_s))
+    question->threads_are_next = !is_ordered && !may_be_long && must_time_serial(question);
+    bool are_affordable = ledger.started || is_ordered || may_be_long ||
+                          ledger.forgone_s + gain_s >= worth_starting_s;
+    if (ledger.rest_s > 0 || question->threads_are_next || !are_affordable ||
+        run->plan == POLICY_ON_ONE_THREAD)
         return;
     decision->threads = question->launch->threads;
     question->threads_are_close = false;
@@ -154,8 +170,11 @@ void threads_learn(struct policy_run *run, const struct policy_decision *decisio
     ledger.started = true;
     size->shared_in_a_row++;
     size->sleepy_launches = shared->was_asleep ? size->sleepy_launches + 1 : 0;
-    if (modelled_s <= 0 || (shared->host_s < short_launch_s && shared->was_asleep &&
-                            size->sleepy_launches < SLEEPY_LAUNCHES))
+    ledger.shared_s += shared->host_s;
+    bool is_sleepy = shared->host_s < short_launch_s && shared->was_asleep &&
+                     size->sleepy_launches < SLEEPY_LAUNCHES;
+    run->forecast.early_s += is_sleepy || ledger.shared_s < youth_s ? shared->host_s : 0;
+    if (modelled_s <= 0 || is_sleepy)
         return;
 
     double host_s = believed_s(known, decision, share, shared->host_s);

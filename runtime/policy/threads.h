@@ -9,6 +9,11 @@
 void threads_weigh(struct policy_run *run, struct question *question,
                    struct policy_decision *decision);
 
+/* They have been started, or would have gained enough for that. */
+bool threads_are_paid_for(void);
+/* After they have kept the program waiting. */
+bool threads_are_resting(void);
+
 /* Takes in a run on threads, of `share` of what was left. */
 void threads_learn(struct policy_run *run, const struct policy_decision *decision, double share,
                    const struct policy_shared *shared);

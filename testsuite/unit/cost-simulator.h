@@ -148,6 +148,7 @@ static inline void launch(struct job *job, struct policy_run *run)
             prepare(job);
         if (decision.action == POLICY_WAIT) {
             job->waits++;
+            policy_ran(run, &decision, 0);
             await(job);
             continue;
         }
@@ -194,6 +195,7 @@ static inline void enter_once(struct job *job)
         world.now_s += job->host_s * launches;
         return;
     }
+    double before_s = world.now_s;
     job->entries++;
     job->copy_s = job->compute_s = 0;
     for (int k = 0; k < launches; k++) {
@@ -205,7 +207,8 @@ static inline void enter_once(struct job *job)
             bring_back(job);
     }
     bring_back(job);
-    job->threshold = policy_end(&run, job->copy_s, job->compute_s);
+    job->threshold = policy_end(
+        &run, &(struct policy_spent){job->copy_s, job->compute_s, world.now_s - before_s});
 }
 
 /* Enters the region `calls` times, and returns the time taken as a share of the plain build's. */

@@ -19,7 +19,7 @@ static void small_loops_stop_asking(void)
 {
     struct job job = {saxpy(20000), .host_s = 8e-6};
     enter(&job, 100);
-    EXPECT(job.entries <= 1 && job.threshold > (uint64_t)job.loop.values[WORK]);
+    EXPECT(job.entries <= 3 && job.threshold > (uint64_t)job.loop.values[WORK]);
     EXPECT(job.threshold < 10 * (uint64_t)job.loop.values[WORK]);
 }
 
@@ -131,7 +131,7 @@ static void an_entry_that_asked_nothing_condemns_nothing(void)
     struct policy_run run;
     job.site = policy_site_new(&job.loop.region);
     policy_begin(&run, job.site, &job.loop.region, (uint64_t)job.loop.values[WORK], 1, POLICY_COLD);
-    policy_end(&run, 0, 0);
+    policy_end(&run, &(struct policy_spent){0});
     EXPECT(enter(&job, 1) < 0.2);
 }
 

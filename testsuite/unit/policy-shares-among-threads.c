@@ -47,7 +47,7 @@ static void the_device_must_beat_threads_that_are_yet_to_run(void)
     struct job job = shareable(multiply(100), 4.5e-4, 14);
     job.kernel_s = 3e-5;
     await(&job);
-    EXPECT(enter(&job, 500) < 0.1 && job.device_launches == 0);
+    EXPECT(enter(&job, 500) < 0.1 && job.device_launches < 20);
 }
 
 static void threads_that_lose_are_given_up(void)

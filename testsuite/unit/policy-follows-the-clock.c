@@ -1,0 +1,158 @@
+/* A region that is entered again and again ends up on its fastest side, however wrong the model is,
+ * and finding that out costs little. */
+#define _POSIX_C_SOURCE 200809L
+
+#include "testsuite/unit/cost-simulator.h"
+
+enum { CORES = 16, WORLDS = 400, SETTLING = 16, LIFETIME = 3000 };
+
+static struct job shareable(struct loop loop, double host_s, double speed_up, double kernel_s)
+{
+    policy_use_threads(CORES);
+    loop.nest.flags |= GPULOOP_NEST_SHAREABLE;
+    return (struct job){loop, .host_s = host_s, .kernel_s = kernel_s, .threads = CORES,
+                        .speed_up = speed_up};
+}
+
+/* Starts threads and the device, and gains something, as a long program would have. */
+static void warm_up(void)
+{
+    struct job job = shareable(multiply(1024), 0.5, 14, 1e-3);
+    enter(&job, 1);
+    await(&job);
+    enter(&job, 50);
+}
+
+/* From 1 / `most` to `most`, a power of two. */
+static double random_factor(int most)
+{
+    static uint32_t seed = 1;
+    double factor = 1.0 / most;
+    for (int doublings = 1; doublings < most; doublings *= 2) {
+        seed = seed * 1664525 + 1013904223;
+        factor *= 1 + 3 * (seed >> 24) / 255.0 * (seed >> 16 & 1);
+    }
+    return factor;
+}
+
+static double fastest_share(const struct job *job)
+{
+    int launches = job->launches ? job->launches : 1;
+    double copy_s = (double)(job->loop.in_bytes + job->loop.out_bytes) / bus_bytes_per_s;
+    double threads_s = fork_join_s + job->host_s / job->speed_up,
+           device_s = job->kernel_s + copy_s / launches;
+    double best_s = threads_s < device_s ? threads_s : device_s;
+    return best_s < job->host_s ? best_s / job->host_s : 1;
+}
+
+static struct job random_job(int k)
+{
+    int64_t n = 40 + k;
+    struct loop loops[] = {multiply(n), n_body(8 * n), saxpy(n * n * 8), jacobi(2 * n)};
+    struct loop loop = loops[k % 4];
+    double work = (double)loop.values[WORK];
+    struct job job = shareable(loop, work * 1e-10 * random_factor(8), 4 * random_factor(4),
+                               3e-5 + work * 1e-13 * random_factor(16));
+    job.launches = k % 4 == 3 ? 20 : 1;
+    return job;
+}
+
+static void wrong_models_are_overruled(void)
+{
+    int right = 0;
+    double worst = 0, regret = 0;
+    warm_up();
+    for (int k = 0; k < WORLDS; k++) {
+        struct job job = random_job(k);
+        await(&job);
+        double share = enter(&job, SETTLING) * SETTLING, settled = enter(&job, 4);
+        share =
+            (share + 4 * settled + enter(&job, LIFETIME) * LIFETIME) / (SETTLING + 4 + LIFETIME);
+        right += settled < 1.1 * fastest_share(&job);
+        regret += (share / fastest_share(&job) - 1) / WORLDS;
+        worst = share > worst ? share : worst;
+        if (getenv("SHOW") &&
+            (settled >= 1.1 * fastest_share(&job) || share > 1.1 * fastest_share(&job)))
+            printf("%d host %g up %g kernel %g: best %g settled %g all %g; dev %d shared %d twins "
+                   "%d\n",
+                   k, job.host_s, job.speed_up, job.kernel_s, fastest_share(&job), settled, share,
+                   job.device_launches, job.shared, job.twins);
+    }
+    printf("%d right, regret %.3f, worst %.3f\n", right, regret, worst);
+    EXPECT(right >= 0.98 * WORLDS && regret < 0.03 && worst < 1.03);
+}
+
+/* By prediction, each launch is too brief to repay the copy of its data. */
+static struct job chain(double kernel_s)
+{
+    struct job job = {jacobi(2048), .host_s = 4e-4, .kernel_s = kernel_s, .launches = 10};
+    job.loop.values[ITERATIONS] /= 16;
+    job.loop.values[WORK] /= 16;
+    job.loop.in_bytes = job.loop.out_bytes = 8 << 20;
+    job.loop.values[ITEMS] = 32;
+    return job;
+}
+
+static void a_chain_is_tried_whole(void)
+{
+    struct job job = chain(2e-5);
+    EXPECT(near(enter(&job, 20), 1) && !world.started);
+    enter(&job, 1000);
+    EXPECT(enter(&job, 1000) < 0.25);
+    job.kernel_s = 2e-3;
+    enter(&job, 100);
+    EXPECT(enter(&job, 1000) < 1.03);
+}
+
+static void a_slower_device_is_seldom_tried(void)
+{
+    struct job job = chain(1e-3);
+    EXPECT(enter(&job, 10000) < 1.01 && job.device_launches > 0);
+}
+
+static void a_cpu_device_is_not_started_on_a_hope(void)
+{
+    struct job job = chain(2e-5);
+    world.no_gpu = true;
+    enter(&job, 1000);
+    EXPECT(!world.started);
+}
+
+static void a_brief_loop_goes_back_under_the_threshold(void)
+{
+    struct job job = shareable(saxpy(20000), 8e-6, 1.5, 3e-5);
+    warm_up();
+    await(&job);
+    EXPECT(enter(&job, 100000) < 1.001 && job.entries < 300);
+}
+
+static void threads_that_lost_on_a_busy_machine_come_back(void)
+{
+    struct job job = shareable(multiply(48), 6e-5, 0.9, 1);
+    policy_use_device(NULL);
+    EXPECT(enter(&job, 2000) < 1.03);
+    job.speed_up = 8;
+    enter(&job, 20000);
+    EXPECT(enter(&job, 1000) < 0.25);
+}
+
+static void nothing_is_risked_without_a_purse(void)
+{
+    struct job job = shareable(multiply(512), 0.05, 0.2, 1);
+    job.threads = 1;
+    job.loop.values[ITEMS] = 64;
+    await(&job);
+    EXPECT(enter(&job, 10) < 1.01);
+}
+
+int main(void)
+{
+    in_new_process(wrong_models_are_overruled);
+    in_new_process(a_chain_is_tried_whole);
+    in_new_process(a_slower_device_is_seldom_tried);
+    in_new_process(a_cpu_device_is_not_started_on_a_hope);
+    in_new_process(a_brief_loop_goes_back_under_the_threshold);
+    in_new_process(threads_that_lost_on_a_busy_machine_come_back);
+    in_new_process(nothing_is_risked_without_a_purse);
+    return failures > 0;
+}
