@@ -156,9 +156,10 @@ static uint64_t tell_policy(struct run *run)
     /* A nest that fails its guard is no reason to give up a region that gains elsewhere. */
     if (run->setback && (run->faults || !run->kept) && !run_is_forced(run))
         policy_setback(&run->policy, run->reason, run->kept ? 0 : copy_s + compute_s);
-    double elapsed_s = 1e-9 * (double)(run->elapsed_ns + clock_ns());
-    uint64_t threshold =
-        policy_end(&run->policy, &(struct policy_spent){copy_s, compute_s, elapsed_s});
+    int64_t now_ns = clock_ns();
+    double elapsed_s = 1e-9 * (double)(run->elapsed_ns + now_ns);
+    uint64_t threshold = policy_end(
+        &run->policy, &(struct policy_spent){copy_s, compute_s, elapsed_s, 1e-9 * (double)now_ns});
     return run_is_forced(run) ? 0 : threshold;
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/device/wait.h"
 #include "runtime/signals.h"
 
+#include <sched.h>
 #include <stdalign.h>
 
 enum { CACHE_LINE_BYTES = 128 };
@@ -23,6 +24,7 @@ static struct {
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t round; /* odd while threads may come in */
     struct crew_work *work;
     _Atomic unsigned wanted;
+    _Atomic int callers_core;
     alignas(CACHE_LINE_BYTES) _Atomic unsigned inside;
     alignas(CACHE_LINE_BYTES) atomic_bool busy;
     /* The caller starts or wakes only the first thread, which sees to the rest. */
@@ -82,6 +84,20 @@ static void rouse_others(unsigned own)
         man(&crew.lanes[k]);
 }
 
+/* The system likes to wake a thread on its waker's core, and may leave it there for 10 ms. */
+static void step_aside(void)
+{
+    int core = atomic_load_explicit(&crew.callers_core, memory_order_relaxed);
+    cpu_set_t allowed, others;
+    if (core < 0 || core >= CPU_SETSIZE || sched_getcpu() != core ||
+        sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    others = allowed;
+    CPU_CLR(core, &others);
+    if (sched_setaffinity(0, sizeof others, &others) == 0)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 /* Returns the number of a round after `seen`, or 0 if none comes. */
 static uint64_t await_round(struct doorbell *bell, uint64_t seen)
 {
@@ -99,10 +115,12 @@ static uint64_t await_round(struct doorbell *bell, uint64_t seen)
             continue;
         }
         uint32_t armed = doorbell_arm(bell);
-        if (atomic_load(&crew.round) > seen)
+        if (atomic_load(&crew.round) > seen) {
             doorbell_disarm(bell);
-        else
+        } else {
             doorbell_sleep(bell, armed, idle_exit_s);
+            step_aside();
+        }
     }
 }
 
@@ -113,6 +131,7 @@ static void *run_thread(void *argument)
     struct doorbell *bell = own == 1 ? &crew.first_bell : &crew.rest_bell;
     is_own_thread = true;
     pthread_setname_np(pthread_self(), "gpuloop-crew");
+    step_aside();
     for (uint64_t seen = 0, round; (round = await_round(bell, seen)); seen = round + round % 2) {
         rouse_others(own);
         if (round % 2 == 0)
@@ -145,6 +164,7 @@ static void open_round(struct crew_work *work)
         lane->end = (uint32_t)(work->tasks * (k + 1) / work->threads);
     }
     crew.work = work;
+    atomic_store_explicit(&crew.callers_core, sched_getcpu(), memory_order_relaxed);
     atomic_store_explicit(&crew.wanted, work->threads, memory_order_relaxed);
     atomic_fetch_add(&crew.round, 1);
 }

@@ -65,7 +65,7 @@ function report_processes() {
 
 $1 == "#" && $2 == "settling" {
     settling[$3 " " $4] = $5
-    if ($6 > 0 && seconds[$3 " " $4, "auto"] < 1e-4)
+    if ($6 > 0 && ($3 " " $4) in decides)
         fresh[++freshes] = $6
 }
 
@@ -78,7 +78,7 @@ FILENAME ~ /samples$/ {
         point[++points] = $1 " " $2
         ran[$1 " " $2] = $5
         if ($6 > 0 && $4 < 1e-4)
-            decision[++decisions] = $6
+            decision[++decisions] = decides[$1 " " $2] = $6
     }
     if ($3 == "auto" || $3 == $5)
         if (!(($1 " " $2, $3) in seconds) || $4 < seconds[$1 " " $2, $3])

@@ -5,11 +5,13 @@
 #include <string.h>
 #include <time.h>
 
-/* Calls are repeated for `enough_s`, within these numbers, and long ones twice. */
-enum { LEAST_CALLS = 4, LONG_CALLS = 2, MOST_CALLS = 100 };
+/* Calls are repeated for `enough_s`, within these numbers, and long ones less. */
+enum { LEAST_CALLS = 7, LONG_CALLS = 3, MOST_CALLS = 100 };
 static const double enough_s = 2e-3, long_s = 20e-3;
 
-enum { SETTLING_CALLS = 16, NAME_BYTES = 64, AUTO = SIDES };
+/* Auto mode first has between these many calls, and this long, to settle in. */
+static const double settling_s = 10e-3;
+enum { SETTLING_CALLS = 16, MOST_SETTLING_CALLS = 500, NAME_BYTES = 64, AUTO = SIDES };
 
 static const int modes[] = {AUTO, SIDE_ORIGINAL, SIDE_THREADS, SIDE_DEVICE};
 enum { MODES = sizeof modes / sizeof *modes };
@@ -23,11 +25,18 @@ static struct {
     double start_s;
 } point;
 
+/* Counted calls that ran mostly on one side. */
+struct outcome {
+    int calls;
+    double best_s;
+    struct cost_sample best;
+};
+
 /* Of the stage in hand. */
 static struct {
-    int made, counted;
-    double settling_s, spent_s, best_s, fresh_s;
-    struct cost_sample best;
+    int uncounted, counted;
+    double settling_s, spent_s, fresh_s;
+    struct outcome sides[SIDES];
 } calls;
 
 double point_now_s(void)
@@ -66,15 +75,21 @@ void point_start(void)
     point.start_s = point_now_s();
 }
 
-static void print_stage(void)
+static enum cost_side usual_side(void)
 {
-    const struct cost_sample *sample = &calls.best;
-    int mode = point.sampler ? modes[point.stage] : SIDE_ORIGINAL;
     enum cost_side side = SIDE_ORIGINAL;
     for (enum cost_side other = SIDE_THREADS; other < SIDES; other++)
-        side = sample->work[other] > sample->work[side] ? other : side;
+        side = calls.sides[other].calls > calls.sides[side].calls ? other : side;
+    return side;
+}
+
+static void print_stage(void)
+{
+    enum cost_side side = usual_side();
+    const struct cost_sample *sample = &calls.sides[side].best;
+    int mode = point.sampler ? modes[point.stage] : SIDE_ORIGINAL;
     printf("%s %.0f %s %.4g %s %.3g", point.program, point.size,
-           mode == AUTO ? "auto" : classifier_side_names[mode], calls.best_s,
+           mode == AUTO ? "auto" : classifier_side_names[mode], calls.sides[side].best_s,
            classifier_side_names[side],
            sample->decisions > 0 ? sample->deciding_s / sample->decisions : 0);
     if (sample->launches > 0) {
@@ -90,8 +105,31 @@ static void print_stage(void)
     printf("\n");
     if (mode == AUTO)
         printf("# settling %s %.0f %.4g %.3g\n", point.program, point.size,
-               calls.settling_s / SETTLING_CALLS, calls.fresh_s);
+               calls.settling_s / calls.uncounted, calls.fresh_s);
     (void)fflush(stdout);
+}
+
+static void count_call(const struct cost_sample *sample, double call_s)
+{
+    enum cost_side side = SIDE_ORIGINAL;
+    for (enum cost_side other = SIDE_THREADS; other < SIDES; other++)
+        side = sample->work[other] > sample->work[side] ? other : side;
+    struct outcome *outcome = &calls.sides[side];
+    if (!outcome->calls++ || call_s < outcome->best_s) {
+        outcome->best_s = call_s;
+        outcome->best = *sample;
+    }
+    calls.counted++;
+    calls.spent_s += call_s;
+}
+
+/* A first call may wake threads, or wait for the device and its builds. */
+static bool is_settling(int mode)
+{
+    if (mode != AUTO || !point.sampler)
+        return !calls.uncounted && mode != SIDE_ORIGINAL;
+    return calls.uncounted < SETTLING_CALLS ||
+           (calls.settling_s < settling_s && calls.uncounted < MOST_SETTLING_CALLS);
 }
 
 bool point_repeat(void)
@@ -106,22 +144,18 @@ bool point_repeat(void)
         sample.fresh_decisions > 0 ? sample.fresh_deciding_s / sample.fresh_decisions : 0;
     if (fresh_s > 0 && (calls.fresh_s == 0 || fresh_s < calls.fresh_s))
         calls.fresh_s = fresh_s;
-    /* A first call may wake threads, or wait for the device and its builds. */
-    int uncounted = !point.sampler ? 1 : mode == AUTO ? SETTLING_CALLS : mode != SIDE_ORIGINAL;
-    if (calls.made++ < uncounted) {
+    if (is_settling(mode)) {
+        calls.uncounted++;
         calls.settling_s += call_s;
         return true;
     }
-    if (!calls.counted++ || call_s < calls.best_s) {
-        calls.best_s = call_s;
-        calls.best = sample;
-    }
-    calls.spent_s += call_s;
-    if (calls.counted < (calls.best_s > long_s ? LONG_CALLS : LEAST_CALLS) ||
+    count_call(&sample, call_s);
+    double best_s = calls.sides[usual_side()].best_s;
+    if (calls.counted < (best_s > long_s ? LONG_CALLS : LEAST_CALLS) ||
         (calls.spent_s < enough_s && calls.counted < MOST_CALLS))
         return true;
     print_stage();
     /* Shorter calls are mostly fixed costs. */
-    point.iteration_s[mode] = calls.best_s > point.longest_s / 16 ? calls.best_s / point.size : 0;
+    point.iteration_s[mode] = best_s > point.longest_s / 16 ? best_s / point.size : 0;
     return begin_stage(point.stage + 1);
 }

@@ -3,18 +3,15 @@
 #include "cost-model/model.h"
 
 enum {
-    /* The leader has between these many entries to warm up in. */
-    LEAST_OPENING = 2,
-    MOST_OPENING = 6,
-    /* A first try allocates or wakes something. Inputs take longest to come to stay. */
+    /* A plan has between these many entries to warm up in, as the leader or as a rival. */
     LEAST_TRIES = 2,
-    USUAL_TRIES = 3,
     MOST_TRIES = 6,
     /* Threads that are still not warm after this many entries will never be. */
     MOST_EARLY_ENTRIES = 64,
     /* A brief region that goes back under the threshold is not seen again, so a rival that has lost
      * only once is awaited for this many entries. */
     SECOND_CHANCE_ENTRIES = 256,
+    IDLE_ENTRIES = 1000,
     MOST_DOUBLINGS = 10
 };
 
@@ -25,6 +22,16 @@ static const double handicaps[POLICY_PLANS] = {[POLICY_BY_NEST] = 1.03,
                                                [POLICY_ON_ONE_THREAD] = 1,
                                                [POLICY_ON_THREADS] = 1.03,
                                                [POLICY_ON_DEVICE] = 1.05};
+
+/* For a new size, the device's first entries allocate and pin buffers. Each plan's first few may
+ * take this much longer than later ones. */
+static const struct {
+    uint32_t entries;
+    double extra_s;
+} warming[POLICY_PLANS] = {[POLICY_BY_NEST] = {4, 1e-3},
+                           [POLICY_ON_ONE_THREAD] = {2, 0},
+                           [POLICY_ON_THREADS] = {3, 50e-6},
+                           [POLICY_ON_DEVICE] = {4, 2e-3}};
 
 /* Noise does not explain more than this. */
 static const double hopeless_ratio = 1.5, warming_ratio = 1.2;
@@ -57,6 +64,8 @@ struct contest *contest_find(struct contest all[SITE_CONTESTS], double work, dou
         }
         idlest = contest->last_serial < idlest->last_serial ? contest : idlest;
     }
+    if (idlest->last_serial && serial - idlest->last_serial < IDLE_ENTRIES)
+        return NULL;
     *idlest = (struct contest){.work = work, .launches = launches, .last_serial = serial};
     return idlest;
 }
@@ -102,23 +111,24 @@ static void note_leader(struct contest *contest, const struct contest_result *re
 {
     double before_s = contest_time_s(contest, result->ran);
     double spent_s = result->elapsed_s > 0 ? result->elapsed_s : result->original_s;
-    double gain_s = cost_max(0, result->original_s - spent_s);
+    double one_s = contest_time_s(contest, POLICY_ON_ONE_THREAD);
+    double gain_s = cost_max(0, (one_s > 0 ? one_s : result->original_s) - spent_s);
     double all_s = spent_s * (1 + result->unseen);
     purse_s += time_share * all_s + cost_min(gain_share * gain_s, spent_s);
     purse_s -= contest->is_open && result->ran == POLICY_ON_ONE_THREAD ? watching_s : 0;
     if (result->is_void || is_early(contest, result))
         return;
-    if (result->ran != contest->doing && contest->standings[result->ran].samples < LEAST_OPENING) {
+    if (result->ran != contest->doing && contest->standings[result->ran].samples < LEAST_TRIES) {
         contest->entries = 0;
         contest->is_steady = false;
     }
     if (result->elapsed_s > 0)
         add_sample(&contest->standings[result->ran], result->elapsed_s / result->work);
     contest->doing = result->ran;
-    contest->entries += contest->entries < MOST_OPENING;
-    contest->is_steady |=
-        contest->entries == MOST_OPENING || result->elapsed_s == 0 ||
-        (contest->entries >= LEAST_OPENING && before_s > 0 && before_s < warming_ratio * spent_s);
+    contest->entries += contest->entries < MOST_TRIES;
+    contest->is_steady |= contest->entries >= MOST_TRIES || result->elapsed_s == 0 ||
+                          (contest->entries >= warming[result->ran].entries && before_s > 0 &&
+                           before_s < warming_ratio * spent_s);
     for (enum policy_plan plan = 0; plan < POLICY_PLANS; plan++) {
         double own_s = warming_ratio * contest_time_s(contest, plan);
         bool was_faster = own_s > 0 && own_s < contest_time_s(contest, contest->doing);
@@ -132,6 +142,8 @@ static void take_lead(struct contest *contest, enum policy_plan ran)
     double gain_s = contest_time_s(contest, deposed) - contest_time_s(contest, ran);
     contest->leader = contest->challenger;
     contest->doing = ran;
+    contest->entries = contest->tries;
+    contest->is_steady = contest->tries >= warming[ran].entries;
     send_to_rest(contest, deposed, gain_s);
 }
 
@@ -140,6 +152,15 @@ static void keep_lead(struct contest *contest)
 {
     contest->leader = contest->doing;
     send_to_rest(contest, contest->challenger, contest->lost_s);
+}
+
+static bool may_improve(const struct contest *contest, const struct contest_result *result)
+{
+    double own_s = contest_time_s(contest, result->ran),
+           leader_s = contest_time_s(contest, contest->doing);
+    if (contest->tries < warming[result->ran].entries)
+        return own_s - warming[result->ran].extra_s < hopeless_ratio * leader_s;
+    return contest->tries < MOST_TRIES && own_s - result->passing_s < warming_ratio * leader_s;
 }
 
 static void note_challenger(struct contest *contest, const struct contest_result *result)
@@ -165,14 +186,9 @@ static void note_challenger(struct contest *contest, const struct contest_result
     double own_s = contest_time_s(contest, result->ran);
     bool is_better =
         is_new && handicaps[result->ran] * own_s < handicaps[contest->doing] * leader_s;
-    bool may_improve =
-        is_new &&
-        ((contest->tries < USUAL_TRIES && (!is_timed || own_s < hopeless_ratio * leader_s)) ||
-         (contest->tries < MOST_TRIES && result->passing_s > 0 &&
-          result->elapsed_s - result->passing_s < leader_s));
     if (is_timed && is_better)
         take_lead(contest, result->ran);
-    else if (may_improve)
+    else if (is_new && may_improve(contest, result))
         return;
     else if (contest->challenger != contest->doing)
         keep_lead(contest);
@@ -182,6 +198,7 @@ static void note_challenger(struct contest *contest, const struct contest_result
 void contest_note(struct contest *contest, const struct contest_result *result)
 {
     contest->launched_work = result->work;
+    contest->original_s = result->original_s;
     /* Another thread's entry may have begun before the last change of plan. */
     if (contest->is_challenged && result->plan == contest->challenger)
         note_challenger(contest, result);
@@ -200,7 +217,8 @@ static bool could_win(struct contest *contest, enum policy_plan plan, struct pro
         handicaps[plan] * prospect.least_s >= leader_s)
         return false;
     /* The policy may have tried it already. */
-    if (!standing->defeats && standing->samples >= LEAST_TRIES && own_s > hopeless_ratio * leader_s)
+    if (!standing->defeats && standing->samples >= warming[plan].entries &&
+        own_s > hopeless_ratio * leader_s)
         send_to_rest(contest, plan, own_s - leader_s);
     return true;
 }

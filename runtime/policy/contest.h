@@ -20,7 +20,7 @@ struct standing_plan {
 struct contest {
     double work, launches; /* what its entries announce, roughly */
     uint64_t last_serial;
-    double launched_work; /* by the last of them */
+    double launched_work, original_s; /* of the last of them; the latter as predicted */
     struct standing_plan standings[POLICY_PLANS];
     enum policy_plan leader, next;
     enum policy_plan doing; /* what the leader's last entry amounted to */
@@ -37,9 +37,10 @@ struct contest {
     double lost_s, last_loss_s;
 };
 
-enum { SITE_CONTESTS = 8 };
+enum { SITE_CONTESTS = 24 };
 
-/* The one for entries of this size. A new one replaces that which has been idle for longest. */
+/* The one for entries of this size. A new one replaces that which has been idle for longest; null
+ * if all are in use. */
 struct contest *contest_find(struct contest all[SITE_CONTESTS], double work, double launches,
                              uint64_t serial);
 

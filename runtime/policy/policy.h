@@ -94,7 +94,7 @@ struct policy_forecast {
     uint64_t ran[SIDES];                /* launches and slices */
     enum policy_readiness readiness;    /* the least */
     bool wants_device;                  /* which was not ready */
-    bool wants_threads, has_skipped, has_waited;
+    bool wants_threads, is_guessed, has_skipped, has_waited;
 };
 
 /* One entry into a region. The fields are the policy's own. */
@@ -113,8 +113,9 @@ struct policy_run {
     struct contest *contest;                    /* or null */
     struct policy_forecast forecast;
     enum policy_plan plan;
-    uint32_t unseen; /* entries that were turned away before this one */
-    bool is_trying;  /* that plan */
+    uint32_t unseen;         /* entries that were turned away before this one */
+    double one_thread_scale; /* measured over predicted, for the whole entry; 0 if unknown */
+    bool is_trying;          /* that plan */
     const char *setback;
     uint32_t stalls; /* launches that ran on the host for want of a build */
     bool forced;
@@ -143,6 +144,7 @@ void policy_begin_forced(struct policy_run *run, struct policy_site *site,
 struct policy_spent {
     double copy_s, compute_s; /* on transfers, and on kernels, without start-up or builds */
     double elapsed_s;         /* without the program's own code between its launches */
+    double now_s;             /* by any steady clock */
 };
 
 /* Returns the value for site->threshold. */

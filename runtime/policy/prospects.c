@@ -5,8 +5,8 @@
 #include <math.h>
 
 /* How much faster than modelled each part has been seen to be. A kernel may be tiled, and a guessed
- * trip count is anybody's guess. */
-static const double host_doubt = 4, kernel_doubt = 8, fixed_doubt = 1.7;
+ * trip count may be far out. */
+static const double host_doubt = 4, kernel_doubt = 8, guessed_kernel_doubt = 64, fixed_doubt = 1.7;
 
 /* And how much slower a plan is feared to be. */
 static const double fear = 1.5;
@@ -22,7 +22,7 @@ enum { CHAIN_LAUNCHES = 8 };
 /* On a mere hope, nothing is started before the region has had this many entries, nor threads
  * before it has taken this long. */
 enum { PATIENT_ENTRIES = 24 };
-static const double threads_patience_s = 0.05;
+static const double threads_patience_s = 0.01;
 
 static double least_watched(const struct policy_site *site)
 {
@@ -43,7 +43,12 @@ void prospects_open(struct policy_run *run)
         return;
     run->contest =
         contest_find(site->contests, (double)run->work, (double)run->launches, run->serial);
+    if (!run->contest)
+        return;
     run->plan = run->contest->next;
+    if (run->contest->original_s > 0)
+        run->one_thread_scale =
+            contest_time_s(run->contest, POLICY_ON_ONE_THREAD) / run->contest->original_s;
     run->is_trying = run->contest->is_challenged && run->plan == run->contest->challenger;
     run->committed = run->contest->prepares || run->plan == POLICY_ON_DEVICE;
 }
@@ -64,6 +69,7 @@ void prospects_add(struct policy_run *run, const struct question *question,
     sum->copy_s = cost_max(sum->copy_s, cost_max(decision->times.copy_s / run->site->copy.scale,
                                                  question->least_copy_s));
     sum->wants_device |= decision->gain_s > 0 && launch->readiness != POLICY_READY;
+    sum->is_guessed |= question->known->guessed;
     sum->wants_threads |= decision->threads_gain_s > 0;
     sum->readiness = sum->launches == 1 || launch->readiness < sum->readiness ? launch->readiness
                                                                               : sum->readiness;
@@ -129,6 +135,9 @@ static enum access access_to_device(const struct policy_run *run)
     enum policy_readiness readiness = run->forecast.readiness;
     if (readiness == POLICY_NO_DEVICE || hardware_get()->no_device || run->benched || run->wasted)
         return ACCESS_NEVER;
+    /* It may have done without some nests that were asked about, by fusing them. */
+    if (contest_time_s(run->contest, POLICY_ON_DEVICE) > 0)
+        return ACCESS_NOW;
     /* Small nests have not been asked about, nor built. */
     if (readiness == POLICY_READY)
         return run->forecast.has_skipped ? ACCESS_UNREADY : ACCESS_NOW;
@@ -148,8 +157,9 @@ static struct prospect of_device(const struct policy_run *run)
     double launch_s = sum->launch_s * (double)run->launches_done / sum->launches;
     double sure_copy_s = run->launches_done < CHAIN_LAUNCHES ? sum->copy_s : 0;
     return (struct prospect){.access = access_to_device(run),
-                             .least_s =
-                                 (sure_copy_s + launch_s) / fixed_doubt + kernels_s / kernel_doubt,
+                             .least_s = (sure_copy_s + launch_s) / fixed_doubt +
+                                        kernels_s /
+                                            (sum->is_guessed ? guessed_kernel_doubt : kernel_doubt),
                              .most_s = fear * (sum->copy_s + launch_s + kernels_s) +
                                        (run->site->used_device ? 0 : first_use_s)};
 }

@@ -1,6 +1,7 @@
 /* Decisions about a whole entry into a region, for which only the amount of work is known. */
 #include "cost-model/model.h"
 #include "runtime/policy/prospects.h"
+#include "runtime/policy/threads.h"
 
 /* What the guard and a decision cost, rounded well up. A site whose entries take over
  * `worth_a_look_s` on the host loses under 1% by being looked at every time. */
@@ -257,6 +258,7 @@ uint64_t policy_end(struct policy_run *run, const struct policy_spent *spent)
     pthread_mutex_lock(&policy_lock);
     if (run->device_launches > 0 && !run->wasted)
         learn_device(run, spent->copy_s, spent->compute_s);
+    threads_note_time(spent->now_s);
     prospects_close(run, spent);
     if (!run->forced)
         review(run);

@@ -18,8 +18,8 @@ enum { SERIAL_SAMPLES = 2, RETIME_LAUNCHES = 1024 };
 /* This many launches in a row must find the threads asleep before that counts as their cost. */
 enum { SLEEPY_LAUNCHES = 3 };
 
-/* The system may take this long to move a new thread to a core of its own. */
-static const double youth_s = 3e-3;
+/* The system may take this long to move new threads to cores of their own, and to wake them all. */
+static const double youth_s = 3e-3, waking_s = 0.5e-3;
 
 /* Each whole launch on one thread takes threads this share of the way back to the model's time. */
 static const double forgiveness = 1.0 / 256;
@@ -31,7 +31,9 @@ static const double forgiveness = 1.0 / 256;
 static const double first_credit_s = 1e-3, most_credit_s = 0.1, rest_factor = 64;
 
 static struct {
-    double forgone_s, credit_s, rest_s, shared_s;
+    double forgone_s, credit_s, rest_s;
+    double warming_s;       /* on threads, until they are all at work */
+    double counted_until_s; /* the time up to which `rest_s` has been served */
     bool started;
 } ledger;
 
@@ -43,6 +45,12 @@ bool threads_are_paid_for(void)
 bool threads_are_resting(void)
 {
     return ledger.rest_s > 0;
+}
+
+void threads_note_time(double now_s)
+{
+    ledger.rest_s = cost_max(0, ledger.rest_s - cost_max(0, now_s - ledger.counted_until_s));
+    ledger.counted_until_s = cost_max(now_s, ledger.counted_until_s);
 }
 
 static bool must_time_serial(const struct question *question)
@@ -159,21 +167,29 @@ void threads_learn(struct policy_run *run, const struct policy_decision *decisio
     struct site_size *size = decision->size;
     double modelled_s = decision->modelled_threads_s * share;
     double serial_s = decision->times.original_s * share;
+    /* A contest knows better than the model what one thread would have taken. */
+    serial_s *= run->one_thread_scale > 0 ? run->one_thread_scale : 1;
     bool is_serial_sure =
         size->host.known && serial_s < (known->guessed ? short_launch_s : SITE_INTERRUPTION_S);
     /* At first a loss may come from fresh memory, which one thread would have had to touch too. */
-    double most_loss_s = size->thread_samples < SERIAL_SAMPLES ? shared->waited_s : shared->host_s;
+    bool is_judged = size->thread_samples >= SERIAL_SAMPLES && run->plan == POLICY_BY_NEST;
+    double most_loss_s = is_judged ? shared->host_s : shared->waited_s;
     if (ledger.started)
         settle_account(cost_max(serial_s - shared->host_s, is_serial_sure ? -most_loss_s : 0));
     else
         ledger.credit_s = first_credit_s;
+    if (!ledger.started || shared->was_asleep)
+        ledger.warming_s = ledger.started ? cost_max(ledger.warming_s, waking_s) : youth_s;
     ledger.started = true;
     size->shared_in_a_row++;
     size->sleepy_launches = shared->was_asleep ? size->sleepy_launches + 1 : 0;
-    ledger.shared_s += shared->host_s;
+    ledger.warming_s -= shared->host_s;
     bool is_sleepy = shared->host_s < short_launch_s && shared->was_asleep &&
                      size->sleepy_launches < SLEEPY_LAUNCHES;
-    run->forecast.early_s += is_sleepy || ledger.shared_s < youth_s ? shared->host_s : 0;
+    run->forecast.early_s +=
+        is_sleepy || (ledger.warming_s > 0 && size->sleepy_launches < SLEEPY_LAUNCHES)
+            ? shared->host_s
+            : 0;
     if (modelled_s <= 0 || is_sleepy)
         return;
 
@@ -190,6 +206,7 @@ static void forgo(struct site_size *size, double gain_s, double host_s)
 {
     ledger.forgone_s += gain_s;
     ledger.rest_s = cost_max(0, ledger.rest_s - host_s);
+    ledger.counted_until_s += ledger.rest_s > 0 ? host_s : 0;
     size->shared_in_a_row = 0;
 }
 

@@ -14,6 +14,9 @@ bool threads_are_paid_for(void);
 /* After they have kept the program waiting. */
 bool threads_are_resting(void);
 
+/* Their rest passes with the clock too. */
+void threads_note_time(double now_s);
+
 /* Takes in a run on threads, of `share` of what was left. */
 void threads_learn(struct policy_run *run, const struct policy_decision *decision, double share,
                    const struct policy_shared *shared);

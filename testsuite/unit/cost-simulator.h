@@ -207,8 +207,8 @@ static inline void enter_once(struct job *job)
             bring_back(job);
     }
     bring_back(job);
-    job->threshold = policy_end(
-        &run, &(struct policy_spent){job->copy_s, job->compute_s, world.now_s - before_s});
+    job->threshold = policy_end(&run, &(struct policy_spent){job->copy_s, job->compute_s,
+                                                             world.now_s - before_s, world.now_s});
 }
 
 /* Enters the region `calls` times, and returns the time taken as a share of the plain build's. */
