@@ -12,7 +12,11 @@ enum {
     UNCOUNTED_TRIPS = 32,
     MAX_TYPICAL_DEPTH = 24,
     ACCESSES_PER_LAUNCH = 8,
-    ROUTINE_LEVELS = 10
+    ROUTINE_LEVELS = 10,
+    /* Of the calls that are left within nests, mostly recursions, this many are looked into, to
+       this depth. */
+    MAX_CALLS = 32,
+    MAX_CALL_DEPTH = 4
 };
 
 struct estimator {
@@ -25,6 +29,8 @@ struct estimator {
     bool is_lost;                      /* that is no longer known */
     uint32_t stored_types;             /* a bit for each kind of store so far */
     bool is_guessed;
+    uint32_t call_depth; /* within a nest */
+    uint32_t *calls_left;
 };
 
 static uint32_t kind_bit(enum ir_scalar type)
@@ -120,6 +126,7 @@ static void run_first_level(struct estimator *s, const struct ir_node *call)
     struct estimator *callee = s->callees[call->id] = ARENA_NEW(host->arena, struct estimator, 1);
     struct ir_node *pred = call->pred ? s->first[call->pred->id] : NULL;
     *callee = estimator_new(b, s->region, host);
+    callee->calls_left = s->calls_left;
     callee->reached = ir_both(b, s->reached, pred);
     callee->is_lost = s->is_lost || (call->pred && !pred);
     callee->stored_types = s->stored_types;
@@ -139,7 +146,7 @@ static void run_first_iterations(struct estimator *s, const struct ir_node *loop
         s->is_lost |= !s->first[loop->pred->id];
         s->reached = ir_both(s->values.b, reached, s->first[loop->pred->id]);
     }
-    bool is_routine = s->host != s->region->host;
+    bool is_routine = s->host != s->region->host; /* or a nest's callee */
     IR_EACH (node, loop) {
         if (!is_routine && region_routine_of(s->region, node) >= 0)
             run_first_level(s, node);
@@ -209,6 +216,36 @@ static struct estimate estimate_call(struct estimator *s, const struct ir_node *
     return first;
 }
 
+static bool is_in_nest(const struct estimator *s, const struct ir_node *node)
+{
+    while (node->parent && !is_nest(s->region, node))
+        node = node->parent;
+    return s->call_depth || node->parent;
+}
+
+/* The work of a nest's callee, from its integer arguments alone; null if it is not looked into. */
+static struct ir_node *work_of_callee(struct estimator *s, const struct ir_node *call)
+{
+    struct ir_builder *b = s->values.b;
+    if (call->op != IR_CALL || s->call_depth == MAX_CALL_DEPTH || !*s->calls_left ||
+        !is_in_nest(s, call) || !ir_callee(call))
+        return NULL;
+    --*s->calls_left;
+    struct estimator callee = estimator_new(b, s->region, ir_callee(call));
+    callee.is_lost = true;
+    callee.stored_types = UINT32_MAX;
+    callee.call_depth = s->call_depth + 1;
+    callee.calls_left = s->calls_left;
+    IR_EACH (node, callee.host->body) {
+        struct ir_node *given = node->op == IR_INPUT && ir_type_is_integer(node->type)
+                                    ? typical_value(&s->values, call->args[node->imm + 1])
+                                    : NULL;
+        callee.first[node->id] = given ? ir_convert(b, node->type, given) : NULL;
+    }
+    run_first_iterations(&callee, callee.host->body);
+    return estimate_loop(&callee, callee.host->body).work;
+}
+
 static struct estimate estimate_loop(struct estimator *s, const struct ir_node *loop)
 {
     struct ir_builder *b = s->values.b;
@@ -220,6 +257,9 @@ static struct estimate estimate_loop(struct estimator *s, const struct ir_node *
         double likelihood = ir_likelihood(node->pred);
         work += nest_work_of(node) * likelihood;
         accesses += ir_is_access(node) ? likelihood : 0;
+        struct ir_node *called = s->callees[node->id] ? NULL : work_of_callee(s, node);
+        if (called)
+            sum.work = ir_binary(b, IR_ADD, weighted(b, called, likelihood), sum.work);
         if (node->op != IR_LOOP && !s->callees[node->id])
             continue;
         struct estimate inner =
@@ -240,6 +280,7 @@ struct estimate estimate_region(struct ir_builder *b, const struct region *regio
 {
     const struct ir_function *host = region->host;
     struct estimator s = estimator_new(b, region, host);
+    s.calls_left = &(uint32_t){MAX_CALLS};
     run_first_iterations(&s, host->body);
     struct estimate total = estimate_loop(&s, host->body);
     total.is_guessed = s.is_guessed;
