@@ -10,6 +10,7 @@ struct cost_sample {
     double work[SIDES];           /* that threads and the device have run */
     double decisions, deciding_s; /* full ones, from the launch's guard to the policy's answer */
     double fresh_decisions, fresh_deciding_s; /* those that could not reuse the last one's checks */
+    double checking_s;                        /* the part of that which was for the checks */
 
     /* Only when the device is forced: */
     double launches;

@@ -90,6 +90,7 @@ struct job {
 
     double compute_s;    /* what the kernels are predicted to take; 0 if nobody asked */
     double considered_s; /* when deciding began, if a sample is being taken */
+    double checking_s;   /* and how long the checks took; 0 if they were reused */
     uint32_t passed;     /* launches of the nest that have used the passes of its last decision */
     uint32_t variant;
     uint32_t schedule;   /* whose build it waits for */

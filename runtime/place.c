@@ -282,9 +282,11 @@ static int carry_out(struct job *job, const struct policy_launch *launch,
     struct policy_run *policy = &job->run->policy;
     enum policy_readiness readiness = launch->readiness;
     if (sample && !job->predicted)
-        sample_decision(clock_s() - job->considered_s, job->repeats_left > 0);
-    if (decision->action == POLICY_ORIGINAL || decision->action == POLICY_TWIN)
-        repeat_offer(job, launch, decision);
+        sample_decision(clock_s() - job->considered_s, job->checking_s);
+    repeat_offer(job, launch, decision);
+    bool shuns = readiness == POLICY_READY && repeat_is_brief(decision);
+    if (shuns != atomic_load_explicit(&job->memory->shuns_device, memory_order_relaxed))
+        atomic_store_explicit(&job->memory->shuns_device, shuns, memory_order_relaxed);
     describe_to_log(job, decision);
     pass_give(job->run, job->index, expr_amount(job->values[job->nest->work]), decision);
     job->passed = 0;
@@ -332,7 +334,16 @@ static void do_without_device(struct job *job)
     run_explain(job->run, place_no_device(job->run));
 }
 
-/* Anything but a plain run on the host takes a fresh look. */
+/* For a launch that is described from memory. Anything but a plain run on the host takes a proper
+ * look at the device. */
+static int try_host(struct job *job, const struct policy_launch *launch)
+{
+    struct policy_decision decision = policy_decide(&job->run->policy, launch);
+    job->passed = 0;
+    bool is_plain = decision.action == POLICY_ORIGINAL || decision.action == POLICY_TWIN;
+    return is_plain && !decision.prepare ? carry_out(job, launch, &decision) : ASK_AGAIN;
+}
+
 static int place_repeat(struct job *job)
 {
     struct policy_launch launch = job->repeat.launch;
@@ -340,16 +351,25 @@ static int place_repeat(struct job *job)
     launch.threads = share_plan(job);
     if (launch.readiness == POLICY_NO_DEVICE)
         do_without_device(job);
-    struct policy_decision decision = policy_decide(&job->run->policy, &launch);
-    job->passed = 0;
-    bool is_plain = decision.action == POLICY_ORIGINAL || decision.action == POLICY_TWIN;
-    return is_plain && !decision.prepare ? carry_out(job, &launch, &decision) : ASK_AGAIN;
+    return try_host(job, &launch);
+}
+
+/* A nest that has just turned a ready device down will probably do so again. */
+static int place_shunning(struct job *job)
+{
+    const struct run *run = job->run;
+    if (!atomic_load_explicit(&job->memory->shuns_device, memory_order_relaxed) ||
+        run->holds_engine || run_is_forced(run) || job->device_barred || job->updates ||
+        unit_readiness() != POLICY_READY || window_plan(job, &describe_mirror(job)->valid))
+        return ASK_AGAIN;
+    struct policy_launch launch = describe_launch(job, POLICY_READY);
+    return try_host(job, &launch);
 }
 
 void place_begin(struct job *job)
 {
     job->considered_s = sample ? clock_s() : 0;
-    job->compute_s = 0;
+    job->compute_s = job->checking_s = 0;
     job->probe_pages = job->predicted = job->reads_bounded = job->unshareable = false;
     job->device_barred = job_is_barred(job);
 }
@@ -415,8 +435,8 @@ enum gpuloop_outcome place_job(struct job *job, bool host_bound, const char *rea
         run_setback(job->run, reason);
         return stay_beside_mirror(job, NULL);
     }
-    do
+    job->checking_s = sample ? clock_s() - job->considered_s : 0;
+    for (outcome = place_shunning(job); outcome == ASK_AGAIN;)
         outcome = place(job);
-    while (outcome == ASK_AGAIN);
     return (enum gpuloop_outcome)outcome;
 }

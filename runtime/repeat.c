@@ -45,17 +45,23 @@ bool repeat_holds(const struct job *job)
            unit_readiness() == job->repeat.unit;
 }
 
+bool repeat_is_brief(const struct policy_decision *decision)
+{
+    double host_s = decision->threads > 1 ? decision->times.threads_s : decision->times.original_s;
+    return (decision->action == POLICY_ORIGINAL || decision->action == POLICY_TWIN) &&
+           host_s <= brief_s;
+}
+
 void repeat_offer(struct job *job, const struct policy_launch *launch,
                   const struct policy_decision *decision)
 {
     struct repeat *repeat = &job->repeat;
     if (job->repeats_left) {
-        repeat->left = job->repeats_left - 1;
+        repeat->left = repeat_is_brief(decision) ? job->repeats_left - 1 : 0;
         return;
     }
-    double host_s = decision->threads > 1 ? decision->times.threads_s : decision->times.original_s;
     enum policy_readiness unit = unit_readiness();
-    if (host_s > brief_s || decision->passes || decision->prepare || launch->done ||
+    if (!repeat_is_brief(decision) || decision->passes || decision->prepare || launch->done ||
         launch->fetch_bytes || launch->readiness == POLICY_BUILDING || job->updates ||
         job->run->setback || job->device_barred != (unit == POLICY_NO_DEVICE))
         return;

@@ -14,7 +14,10 @@ void repeat_look(struct job *job);
  */
 bool repeat_holds(const struct job *job);
 
-/* Call before running the whole nest on the host by this decision. */
+/* Whether the decision is for the host, and so brief that making it is a noticeable part. */
+bool repeat_is_brief(const struct policy_decision *decision);
+
+/* Call before carrying out a decision. */
 void repeat_offer(struct job *job, const struct policy_launch *launch,
                   const struct policy_decision *decision);
 

@@ -18,10 +18,13 @@ __attribute__((visibility("default"))) void gpuloop_take_sample(struct cost_samp
     sample = &so_far;
 }
 
-void sample_decision(double deciding_s, bool is_repeat)
+void sample_decision(double deciding_s, double checking_s)
 {
     sample->decisions++;
     sample->deciding_s += deciding_s;
-    sample->fresh_decisions += !is_repeat;
-    sample->fresh_deciding_s += is_repeat ? 0 : deciding_s;
+    if (checking_s == 0)
+        return;
+    sample->fresh_decisions++;
+    sample->fresh_deciding_s += deciding_s;
+    sample->checking_s += checking_s;
 }

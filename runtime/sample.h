@@ -8,6 +8,6 @@
  * keep their thresholds themselves. */
 extern struct cost_sample *sample;
 
-void sample_decision(double deciding_s, bool is_repeat);
+void sample_decision(double deciding_s, double checking_s);
 
 #endif

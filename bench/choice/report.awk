@@ -27,14 +27,15 @@ function report_settled(    k, key, best, spent, fastest, learning, own, near, s
     }
     if (fastest)
         printf "In auto mode the calls themselves took %+.1f%% of the fastest forced sides' time, and %.1f%% of them were within 10%% and 2 us of it; the calls before those took %+.1f%%.\n", 100 * (spent / fastest - 1), 100 * near / points, 100 * (learning / fastest - 1)
-    report_decisions("as settled calls make it", decision, decisions)
-    report_decisions("with new arguments", fresh, freshes)
+    report_decisions("and its checks, as settled calls make them", decision, decisions)
+    report_decisions("and its checks, with new arguments", fresh, freshes)
+    report_decisions("alone, with new arguments", unchecked, freshes)
 }
 
 function report_decisions(kind, times, count) {
     sort(times, count)
     if (count)
-        printf "A full decision %s takes %.2f us at the median of %d points whose calls take under 0.1 ms, and %.2f us at the 90th percentile.\n", kind, 1e6 * times[int((count + 1) / 2)], count, 1e6 * times[int(0.9 * count + 0.99)]
+        printf "A full decision %s: %.2f us at the median of %d points whose calls take under 0.1 ms, and %.2f us at the 90th percentile.\n", kind, 1e6 * times[int((count + 1) / 2)], count, 1e6 * times[int(0.9 * count + 0.99)]
 }
 
 function report_openmp(    k, key, name, ratio, met, judged) {
@@ -65,8 +66,10 @@ function report_processes() {
 
 $1 == "#" && $2 == "settling" {
     settling[$3 " " $4] = $5
-    if ($6 > 0 && ($3 " " $4) in decides)
+    if ($6 > 0 && ($3 " " $4) in decides) {
         fresh[++freshes] = $6
+        unchecked[freshes] = $6 - $7
+    }
 }
 
 /^#/ || !NF { next }

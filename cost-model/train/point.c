@@ -35,7 +35,7 @@ struct outcome {
 /* Of the stage in hand. */
 static struct {
     int uncounted, counted;
-    double settling_s, spent_s, fresh_s;
+    double settling_s, spent_s, fresh_s, checking_s;
     struct outcome sides[SIDES];
 } calls;
 
@@ -104,8 +104,8 @@ static void print_stage(void)
     }
     printf("\n");
     if (mode == AUTO)
-        printf("# settling %s %.0f %.4g %.3g\n", point.program, point.size,
-               calls.settling_s / calls.uncounted, calls.fresh_s);
+        printf("# settling %s %.0f %.4g %.3g %.3g\n", point.program, point.size,
+               calls.settling_s / calls.uncounted, calls.fresh_s, calls.checking_s);
     (void)fflush(stdout);
 }
 
@@ -142,8 +142,10 @@ bool point_repeat(void)
         point.sampler(&sample, SIDE_ORIGINAL);
     double fresh_s =
         sample.fresh_decisions > 0 ? sample.fresh_deciding_s / sample.fresh_decisions : 0;
-    if (fresh_s > 0 && (calls.fresh_s == 0 || fresh_s < calls.fresh_s))
+    if (fresh_s > 0 && (calls.fresh_s == 0 || fresh_s < calls.fresh_s)) {
         calls.fresh_s = fresh_s;
+        calls.checking_s = sample.checking_s / sample.fresh_decisions;
+    }
     if (is_settling(mode)) {
         calls.uncounted++;
         calls.settling_s += call_s;

@@ -7,8 +7,8 @@
  * calls ran, and SECONDS the best of those calls.
  * Lines of the mode `device` go on with the formula's time for each side, and the traits. A
  * comment,
- * "# settling PROGRAM SIZE SECONDS DECISION_S", has the mean of the calls that auto mode had to
- * settle in, and the least time for a decision with new arguments.
+ * "# settling PROGRAM SIZE SECONDS DECISION_S CHECKS_S", has the mean of the calls that auto mode
+ * had to settle in, and the least time for a decision with new arguments, with its checks' part.
  *
  *     if (point_open(...))
  *         do {

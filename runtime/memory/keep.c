@@ -69,12 +69,26 @@ static bool is_large_input(const struct view *view)
     return !view->written && span_bytes(view->window) >= LEAST_BYTES;
 }
 
+/* Asking the system about a mapping takes 0.1 ms, which a program that may never use the device
+ * can spare only now and then. */
+static bool may_ask(void)
+{
+    static const double interval_s = 0.02;
+    static double next_s;
+    if (unit_readiness() != POLICY_COLD)
+        return true;
+    double now_s = clock_s();
+    bool is_due = next_s > 0 && now_s > next_s;
+    next_s = next_s == 0 ? now_s + 5 * interval_s : next_s + (is_due ? interval_s : 0);
+    return is_due;
+}
+
 static uint32_t uses_ahead(const struct view *view)
 {
     bool is_readable = !view->sparse && span_covers(view->certain, view->window);
     struct sighting *seen = sighting_note(view->window, is_readable, visit);
     uint32_t uses = sighting_uses_ahead(seen);
-    if (uses && seen->verdict == SIGHTING_UNASKED && !view->is_promised) {
+    if (uses && seen->verdict == SIGHTING_UNASKED && !view->is_promised && may_ask()) {
         struct mapping mapping = mapping_at(view->window.lo + span_bytes(view->window) / 2);
         seen->verdict = is_promised_file(&mapping) || is_watchable(&mapping) ? SIGHTING_KEEPABLE
                                                                              : SIGHTING_UNKEEPABLE;

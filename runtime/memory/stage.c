@@ -31,6 +31,8 @@ static uint64_t bytes_outside(const struct spans *set, struct span span)
 static uint64_t bytes_lacking(const struct mirror *mirror, const struct view *view,
                               struct span span)
 {
+    if (mirror_is_idle(mirror) && !mirror->promise_count)
+        return span_bytes(span);
     const struct spans *held = promise_held(mirror, view);
     uint64_t size_bytes = 0;
     for (struct span gap; !span_empty(gap = spans_first_gap(held, span)); span.lo = gap.hi)

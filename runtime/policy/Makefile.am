@@ -11,6 +11,7 @@ libpolicy_la_SOURCES = \
 	history.c history.h \
 	launch.c \
 	prospects.c prospects.h \
+	purse.c purse.h \
 	question.h \
 	run.c \
 	site.c site.h \

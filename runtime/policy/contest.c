@@ -1,6 +1,7 @@
 #include "runtime/policy/contest.h"
 
 #include "cost-model/model.h"
+#include "runtime/policy/purse.h"
 
 enum {
     /* A plan has between these many entries to warm up in, as the leader or as a rival. */
@@ -40,13 +41,14 @@ static const double hopeless_ratio = 1.5, warming_ratio = 1.2;
  * sooner once the leader has become slower than it was. */
 static const double rest_factor = 64, rest_entries = 32, impatience = 8;
 
-/* What it costs to come into the runtime for an entry that one thread then runs. */
-static const double watching_s = 1.5e-6;
+static const double brief_s = 1e-3, interruption_s = 0.02;
 
-/* Challenges are paid for with a share of all regions' time, and a larger one of their gain over a
- * single thread. */
-static const double time_share = 0.01, gain_share = 1.0 / 8;
-static double purse_s = 0.5e-3;
+/* Threads that were woken for one entry leave its data in their caches, which costs the next loop
+ * about this share of the entry's time. */
+static const double aftermath_share = 0.5;
+
+/* A twin may be slower than the original by this share. */
+static const double twin_risk = 0.01;
 
 static bool is_near(double amount, double other)
 {
@@ -112,10 +114,11 @@ static void note_leader(struct contest *contest, const struct contest_result *re
     double before_s = contest_time_s(contest, result->ran);
     double spent_s = result->elapsed_s > 0 ? result->elapsed_s : result->original_s;
     double one_s = contest_time_s(contest, POLICY_ON_ONE_THREAD);
-    double gain_s = cost_max(0, (one_s > 0 ? one_s : result->original_s) - spent_s);
     double all_s = spent_s * (1 + result->unseen);
-    purse_s += time_share * all_s + cost_min(gain_share * gain_s, spent_s);
-    purse_s -= contest->is_open && result->ran == POLICY_ON_ONE_THREAD ? watching_s : 0;
+    if (result->ran != POLICY_ON_ONE_THREAD)
+        purse_note_gain((one_s > 0 ? one_s : result->original_s) - spent_s, spent_s);
+    if (result->ran != POLICY_ON_ONE_THREAD && one_s > 0 && !result->is_void)
+        purse_spend(cost_max(0, spent_s - one_s));
     if (result->is_void || is_early(contest, result))
         return;
     if (result->ran != contest->doing && contest->standings[result->ran].samples < LEAST_TRIES) {
@@ -171,16 +174,19 @@ static void note_challenger(struct contest *contest, const struct contest_result
     bool is_new = result->ran != contest->doing;
     /* Timing the original's twin tells what the leader takes, and may cost a little. */
     contest->last_loss_s =
-        leader_s > 0 ? cost_max(0, result->elapsed_s - leader_s) : time_share * result->elapsed_s;
+        leader_s > 0 ? cost_max(0, result->elapsed_s - leader_s) : twin_risk * result->elapsed_s;
     contest->lost_s += contest->last_loss_s;
-    purse_s -= contest->last_loss_s;
+    purse_spend(contest->last_loss_s);
     if (is_early(contest, result))
         return;
     if (is_timed && is_new && !contest->tries)
         standing->samples = 0;
     if (is_timed)
         add_sample(standing, result->elapsed_s / result->work);
-    if (++contest->tries < LEAST_TRIES)
+    bool is_rout = is_timed && result->plan != POLICY_ON_DEVICE && leader_s > 0 &&
+                   result->elapsed_s > hopeless_ratio * leader_s + interruption_s;
+    contest->tries = is_rout ? MOST_TRIES : contest->tries + 1;
+    if (contest->tries < LEAST_TRIES)
         return;
 
     double own_s = contest_time_s(contest, result->ran);
@@ -199,6 +205,8 @@ void contest_note(struct contest *contest, const struct contest_result *result)
 {
     contest->launched_work = result->work;
     contest->original_s = result->original_s;
+    if (result->is_early)
+        purse_spend(aftermath_share * result->elapsed_s);
     /* Another thread's entry may have begun before the last change of plan. */
     if (contest->is_challenged && result->plan == contest->challenger)
         note_challenger(contest, result);
@@ -234,7 +242,7 @@ static void challenge(struct contest *contest, enum policy_plan plan)
 static void pick_rival(struct contest *contest, const struct prospect prospects[POLICY_PLANS])
 {
     double leader_s = contest_time_s(contest, contest->doing),
-           best_s = leader_s + cost_max(0, purse_s);
+           best_s = leader_s + cost_max(0, purse_s());
     enum policy_plan best = POLICY_PLANS;
     for (enum policy_plan plan = 0; plan < POLICY_PLANS; plan++) {
         const struct standing_plan *standing = &contest->standings[plan];
@@ -242,14 +250,13 @@ static void pick_rival(struct contest *contest, const struct prospect prospects[
             continue;
         contest->has_rivals = true;
         if (standing->rest_s > 0) {
-            contest->is_open |= standing->defeats == 1 && purse_s > 0 &&
+            contest->is_open |= standing->defeats == 1 && purse_s() > 0 &&
                                 standing->rest_s < SECOND_CHANCE_ENTRIES * leader_s;
             continue;
         }
         double known_s = contest_time_s(contest, plan);
-        double feared_s =
-            known_s > 0 ? cost_min(known_s, prospects[plan].most_s) : prospects[plan].most_s;
-        bool is_affordable = feared_s <= leader_s + cost_max(0, purse_s);
+        double feared_s = known_s > 0 ? known_s : prospects[plan].most_s;
+        bool is_affordable = feared_s <= leader_s + cost_max(0, purse_s());
         contest->prepares |= prospects[plan].access == ACCESS_UNREADY && is_affordable;
         contest->is_open |= contest->prepares;
         if (prospects[plan].access == ACCESS_NOW && feared_s <= best_s) {
@@ -268,7 +275,7 @@ void contest_choose(struct contest *contest, const struct prospect prospects[POL
     contest->next = contest->leader;
     contest->prepares = contest->is_open = contest->has_rivals = false;
     if (contest->is_challenged) {
-        bool is_affordable = contest->last_loss_s <= cost_max(0, purse_s);
+        bool is_affordable = contest->last_loss_s <= cost_max(0, purse_s());
         contest->next = is_affordable ? contest->challenger : contest->leader;
         contest->is_open = is_affordable;
         contest->has_rivals = true;
@@ -276,7 +283,14 @@ void contest_choose(struct contest *contest, const struct prospect prospects[POL
         contest->is_open = contest->entries > 0 || contest->early_entries > 0;
     } else if (leader_s > 0) {
         pick_rival(contest, prospects);
-    } else if (time_share * one->most_s <= purse_s) {
+    } else if (twin_risk * one->most_s <= purse_s()) {
         challenge(contest, POLICY_ON_ONE_THREAD);
+    } else {
+        contest->has_rivals = true;
     }
+    /* The model would go on making tries of its own. */
+    double one_s = contest_time_s(contest, POLICY_ON_ONE_THREAD);
+    if (contest->next == POLICY_BY_NEST && purse_s() < 0 && one_s > 0 && one_s < brief_s &&
+        contest->standings[POLICY_ON_THREADS].samples > 0 && warming_ratio * leader_s > one_s)
+        contest->next = POLICY_ON_ONE_THREAD;
 }

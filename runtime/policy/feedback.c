@@ -61,7 +61,7 @@ static void ran_on_host(struct policy_run *run, const struct policy_decision *de
     tally->threads_gain_s = decision->threads_gain_s;
     tally->host_s = expected_s;
     tally->was_shared = decision->threads > 1;
-    site_add_gain(run->site, tally->gain_s);
+    site_add_gain(run->site, tally->gain_s * (1 + run->unseen));
     tally->forgone_s += tally->step_gain_s;
     size->timed_s += host_s;
     run->host_s += host_s;

@@ -1,18 +1,20 @@
 #include "runtime/policy/prospects.h"
 
+#include "runtime/policy/purse.h"
 #include "runtime/policy/threads.h"
 
 #include <math.h>
 
 /* How much faster than modelled each part has been seen to be. A kernel may be tiled, and a guessed
- * trip count may be far out. */
-static const double host_doubt = 4, kernel_doubt = 8, guessed_kernel_doubt = 64, fixed_doubt = 1.7;
+ * trip count may be far out. Even a timed core may have had a busy neighbour. */
+static const double host_doubt = 4, timed_host_doubt = 2, kernel_doubt = 8,
+                    guessed_kernel_doubt = 64, fixed_doubt = 1.7;
 
 /* And how much slower a plan is feared to be. */
 static const double fear = 1.5;
 
 /* An entry this long loses under 1% by being turned away in the runtime, not at the guard. */
-static const double worth_watching_s = 25e-6;
+static const double worth_watching_s = 40e-6;
 
 static const double waking_s = 100e-6, first_use_s = 1e-3;
 
@@ -24,12 +26,18 @@ enum { CHAIN_LAUNCHES = 8 };
 enum { PATIENT_ENTRIES = 24 };
 static const double threads_patience_s = 0.01;
 
+static double original_s(const struct contest *contest)
+{
+    double timed_s = contest_time_s(contest, POLICY_ON_ONE_THREAD);
+    return timed_s > 0 ? timed_s : contest->original_s;
+}
+
 static double least_watched(const struct policy_site *site)
 {
     double work = INFINITY;
     for (const struct contest *contest = site->contests; contest < site->contests + SITE_CONTESTS;
          contest++)
-        if (contest->has_rivals && contest_time_s(contest, contest->doing) > worth_watching_s)
+        if (contest->has_rivals && original_s(contest) > worth_watching_s)
             work = cost_min(work, contest->work);
     return work;
 }
@@ -153,15 +161,17 @@ static enum access access_to_device(const struct policy_run *run)
 static struct prospect of_device(const struct policy_run *run)
 {
     const struct policy_forecast *sum = &run->forecast;
+    const struct policy_site *site = run->site;
     double kernels_s = sum->kernels_s * run->work_done / sum->work;
     double launch_s = sum->launch_s * (double)run->launches_done / sum->launches;
     double sure_copy_s = run->launches_done < CHAIN_LAUNCHES ? sum->copy_s : 0;
-    return (struct prospect){.access = access_to_device(run),
-                             .least_s = (sure_copy_s + launch_s) / fixed_doubt +
-                                        kernels_s /
-                                            (sum->is_guessed ? guessed_kernel_doubt : kernel_doubt),
-                             .most_s = fear * (sum->copy_s + launch_s + kernels_s) +
-                                       (run->site->used_device ? 0 : first_use_s)};
+    return (struct prospect){
+        .access = access_to_device(run),
+        .least_s = (sure_copy_s + launch_s) / fixed_doubt +
+                   kernels_s / (sum->is_guessed ? guessed_kernel_doubt : kernel_doubt),
+        .most_s = fear * (sum->copy_s * cost_max(1, site->copy.scale) +
+                          (launch_s + kernels_s) * cost_max(1, site->compute.scale)) +
+                  (site->used_device ? 0 : first_use_s)};
 }
 
 void prospects_close(struct policy_run *run, const struct policy_spent *spent)
@@ -184,7 +194,7 @@ void prospects_close(struct policy_run *run, const struct policy_spent *spent)
     if (run->plan == POLICY_ON_DEVICE && !result.is_void)
         site_add_gain(run->site,
                       cost_max(0, (host_s > 0 ? host_s : result.original_s) - result.elapsed_s));
-    double least_one_s = one_s > 0 ? one_s / fear : result.original_s / host_doubt;
+    double least_one_s = one_s > 0 ? one_s / timed_host_doubt : result.original_s / host_doubt;
     bool can_mix = !(run->region->flags & GPULOOP_REGION_SOLE) && run->site->nest_count > 1;
     const struct prospect prospects[POLICY_PLANS] = {
         [POLICY_BY_NEST] = {can_mix ? ACCESS_NOW : ACCESS_NEVER, 0,
@@ -200,5 +210,6 @@ void prospects_close(struct policy_run *run, const struct policy_spent *spent)
         run->hopeful =
             run->forecast.wants_device || (run->forecast.wants_threads && threads_s == 0);
     run->hopeful |= contest->is_open;
+    contest->has_rivals |= run->hopeful;
     run->site->watched_work = least_watched(run->site);
 }

@@ -1,12 +1,18 @@
 /* Decisions about a whole entry into a region, for which only the amount of work is known. */
 #include "cost-model/model.h"
 #include "runtime/policy/prospects.h"
+#include "runtime/policy/purse.h"
 #include "runtime/policy/threads.h"
 
 /* What the guard and a decision cost, rounded well up. A site whose entries take over
  * `worth_a_look_s` on the host loses under 1% by being looked at every time. */
 static const double look_s = 5e-6;
 static const double worth_a_look_s = 1e-3;
+
+enum { CREDIT_ENTRIES = 12 };
+
+/* What an entry costs besides its timed part, and what one of its decisions does. */
+static const double entry_s = 0.5e-6, decision_s = 1.5e-6;
 
 /* Shorter times than this are mostly noise. */
 static const double least_sample_s = 10e-6;
@@ -16,7 +22,7 @@ static const double longest_stall_s = 0.3;
 
 /* An entry may have gained nothing for a passing cause, such as another thread's use of the device.
  */
-enum { SECOND_LOOK_ENTRIES = 32 };
+enum { SECOND_LOOK_ENTRIES = 32, MOST_LOOK_DOUBLINGS = 5 };
 
 static uint64_t runs_begun;
 
@@ -46,10 +52,10 @@ static bool is_futile(const struct policy_run *run)
            launch_work(run) < run->site->futile_launch_work;
 }
 
-/* A quarter above, so that a site whose work creeps up is not looked at for every step. */
+/* Some way above, so that a site whose work creeps up is not looked at for every step. */
 static void mark_futile(const struct policy_run *run)
 {
-    const double headroom = 1.25;
+    double headroom = purse_s() < 0 ? 2 : 1.25;
     if (is_futile(run))
         return;
     run->site->futile_work = headroom * (double)run->work;
@@ -137,9 +143,12 @@ static const char *refusal(struct policy_run *run, enum policy_readiness device,
         mark_futile(run);
         return "small";
     }
-    if (is_futile(run) && ++site->futile_entries % SECOND_LOOK_ENTRIES != 0)
-        return "slower";
-    run->unseen = is_futile(run) ? SECOND_LOOK_ENTRIES - 1 : 0;
+    if (is_futile(run)) {
+        if (++site->futile_entries < (uint32_t)SECOND_LOOK_ENTRIES << site->look_doublings)
+            return "slower";
+        run->unseen = site->futile_entries - 1;
+        site->futile_entries = 0;
+    }
     run->benched = site_sits_out(site, entry->times.original_s);
     if (run->benched && !(site->device_at_fault && can_share(run)))
         return site->setback;
@@ -235,6 +244,29 @@ static void learn_device(const struct policy_run *run, double copy_s, double com
         site->setbacks /= 2;
 }
 
+/* An entry that ran on one thread has only cost something. If that cannot be paid, the site is
+ * looked at seldom, whatever its hopes. */
+static void pay_for_looking(struct policy_run *run, const struct policy_spent *spent)
+{
+    const struct policy_forecast *sum = &run->forecast;
+    uint32_t *doublings = &run->site->look_doublings;
+    if (run->forced || sum->ran[SIDE_THREADS] || sum->ran[SIDE_DEVICE] || sum->has_waited)
+        return;
+    double took_s = cost_max(run->host_s, is_sole(run) ? run->original_s : spent->elapsed_s);
+    double cost_s = entry_s + (is_sole(run) ? cost_max(0, spent->elapsed_s - run->host_s)
+                                            : sum->launches * decision_s);
+    purse_spend(cost_s);
+    /* Sites are first seen together, before there is anything to pay with. */
+    bool is_on_credit = sum->wants_threads && run->site->entries < CREDIT_ENTRIES;
+    bool is_usual = !run->contest || run->contest->doing == POLICY_ON_ONE_THREAD ||
+                    (run->plan == POLICY_ON_ONE_THREAD && !run->is_trying);
+    bool is_too_dear =
+        purse_s() < 0 && is_usual && !is_on_credit && cost_s > PURSE_TIME_SHARE / 2 * took_s;
+    run->hopeful &= !is_too_dear;
+    if (run->unseen)
+        *doublings = is_too_dear ? *doublings + (*doublings < MOST_LOOK_DOUBLINGS) : 0;
+}
+
 static void review(const struct policy_run *run)
 {
     struct policy_site *site = run->site;
@@ -259,7 +291,9 @@ uint64_t policy_end(struct policy_run *run, const struct policy_spent *spent)
     if (run->device_launches > 0 && !run->wasted)
         learn_device(run, spent->copy_s, spent->compute_s);
     threads_note_time(spent->now_s);
+    purse_note_time(spent->now_s);
     prospects_close(run, spent);
+    pay_for_looking(run, spent);
     if (!run->forced)
         review(run);
     uint64_t value = run->forced ? 0 : threshold(run->site);

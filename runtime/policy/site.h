@@ -59,7 +59,7 @@ struct policy_site {
     uint64_t hash;
     /* An entry with less work than this, in all and for each launch, does not gain. */
     double futile_work, futile_launch_work;
-    uint32_t futile_entries;
+    uint32_t futile_entries, look_doublings; /* since the last second look; of their distance */
 
     struct correction copy, compute;
     double device_work, device_s; /* of the run that they were last measured on */

@@ -219,7 +219,8 @@ void threads_forgo(struct policy_run *run, const struct policy_decision *decisio
         return;
     /* Time that the correction puts down to fresh memory would have been shared too. */
     double real = cost_max(1, host_s / (decision->times.original_s * share));
-    forgo(size, decision->threads_gain_s * share * real, host_s > 0 ? host_s : expected_s);
+    forgo(size, decision->threads_gain_s * share * real * (1 + run->unseen),
+          host_s > 0 ? host_s : expected_s);
     if (run->site->nests[decision->nest].guessed && host_s > short_launch_s)
         size->threads.scale *= expected_s / (decision->times.original_s * share);
     if (size->threads.scale > size->host.scale)

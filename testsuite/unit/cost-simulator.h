@@ -39,11 +39,13 @@ struct job {
     double speed_up;         /* and what they would achieve */
     int delayed_every;       /* of this many launches on them, the last waits 4 ms for one */
 
+    double looking_s; /* what each entry into the runtime costs */
+
     struct policy_site *site;
     uint64_t threshold;
     double built_at_s; /* 0 until its build has begun */
     bool resident;
-    double copy_s, compute_s; /* of this entry */
+    double copy_s, compute_s, declined_s; /* of this entry */
     int entries, device_launches, twins, shared, waits, uploads;
     uint32_t passes; /* of the last decision */
     const char *reason;
@@ -171,6 +173,7 @@ static inline void launch(struct job *job, struct policy_run *run)
             share(job, run, &decision, took_s);
         } else {
             world.now_s += took_s;
+            job->declined_s += declined ? took_s : 0;
             policy_ran(run, &decision, declined || end < stop ? 0 : took_s);
         }
         done = stop;
@@ -196,8 +199,9 @@ static inline void enter_once(struct job *job)
         return;
     }
     double before_s = world.now_s;
+    world.now_s += job->looking_s;
     job->entries++;
-    job->copy_s = job->compute_s = 0;
+    job->copy_s = job->compute_s = job->declined_s = 0;
     for (int k = 0; k < launches; k++) {
         if (!job->resident && policy_too_small(&run, job->loop.values[WORK]))
             world.now_s += job->host_s;
@@ -207,8 +211,9 @@ static inline void enter_once(struct job *job)
             bring_back(job);
     }
     bring_back(job);
-    job->threshold = policy_end(&run, &(struct policy_spent){job->copy_s, job->compute_s,
-                                                             world.now_s - before_s, world.now_s});
+    job->threshold = policy_end(
+        &run, &(struct policy_spent){job->copy_s, job->compute_s,
+                                     world.now_s - before_s - job->declined_s, world.now_s});
 }
 
 /* Enters the region `calls` times, and returns the time taken as a share of the plain build's. */

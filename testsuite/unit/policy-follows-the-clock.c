@@ -71,12 +71,6 @@ static void wrong_models_are_overruled(void)
         right += settled < 1.1 * fastest_share(&job);
         regret += (share / fastest_share(&job) - 1) / WORLDS;
         worst = share > worst ? share : worst;
-        if (getenv("SHOW") &&
-            (settled >= 1.1 * fastest_share(&job) || share > 1.1 * fastest_share(&job)))
-            printf("%d host %g up %g kernel %g: best %g settled %g all %g; dev %d shared %d twins "
-                   "%d\n",
-                   k, job.host_s, job.speed_up, job.kernel_s, fastest_share(&job), settled, share,
-                   job.device_launches, job.shared, job.twins);
     }
     printf("%d right, regret %.3f, worst %.3f\n", right, regret, worst);
     EXPECT(right >= 0.98 * WORLDS && regret < 0.03 && worst < 1.03);
@@ -136,6 +130,39 @@ static void threads_that_lost_on_a_busy_machine_come_back(void)
     EXPECT(enter(&job, 1000) < 0.25);
 }
 
+static void many_brief_loops_share_one_purse(void)
+{
+    enum { SITES = 200, ROUNDS = 300 };
+    static struct job jobs[SITES];
+    double share = 0;
+    policy_use_device(NULL);
+    for (int k = 0; k < SITES; k++) {
+        jobs[k] = shareable(saxpy(100000), 1e-5, 0.8, 1);
+        jobs[k].looking_s = 3e-6;
+    }
+    for (int k = 0; k < SITES * ROUNDS; k++)
+        share += enter(&jobs[k % SITES], 1) / (SITES * ROUNDS);
+    EXPECT(share < 1.02);
+}
+
+static void a_debt_does_not_end_a_gain(void)
+{
+    struct job winner = shareable(multiply(48), 6.5e-5, 2.2, 1),
+               debtor = shareable(multiply(48), 6.5e-5, 1, 1);
+    policy_use_device(NULL);
+    winner.looking_s = 1e-6;
+    debtor.looking_s = 2e-3;
+    enter(&debtor, 1);
+    EXPECT(enter(&winner, 20000) < 0.6);
+}
+
+static void long_entries_are_not_gambled_with(void)
+{
+    struct job job = shareable(multiply(2048), 3.8, 15, 0.08);
+    await(&job);
+    EXPECT(enter(&job, 20) < 1.03 * fastest_share(&job));
+}
+
 static void nothing_is_risked_without_a_purse(void)
 {
     struct job job = shareable(multiply(512), 0.05, 0.2, 1);
@@ -153,6 +180,9 @@ int main(void)
     in_new_process(a_cpu_device_is_not_started_on_a_hope);
     in_new_process(a_brief_loop_goes_back_under_the_threshold);
     in_new_process(threads_that_lost_on_a_busy_machine_come_back);
+    in_new_process(many_brief_loops_share_one_purse);
+    in_new_process(a_debt_does_not_end_a_gain);
+    in_new_process(long_entries_are_not_gambled_with);
     in_new_process(nothing_is_risked_without_a_purse);
     return failures > 0;
 }
