@@ -77,11 +77,19 @@ struct cost_bounds cost_host(const struct profile_host *host, const struct cost_
     return (struct cost_bounds){issue_s, footprint_bytes * uncached / host->memory_bytes_per_s};
 }
 
+/* What threads divide. The length of a banded loop is not known. */
+static uint64_t shared_trips(const struct cost_features *features, unsigned threads)
+{
+    return features->nest->flags & GPULOOP_NEST_BANDED
+               ? threads
+               : expr_amount(features->values[features->nest->trips]);
+}
+
 struct cost_bounds cost_spread(const struct profile_host *host,
                                const struct cost_features *features, struct cost_bounds serial,
                                unsigned threads)
 {
-    double busy = cost_max(1, cost_min(threads, amount(features, features->nest->trips)));
+    double busy = cost_max(1, cost_min(threads, (double)shared_trips(features, threads)));
     double streams = cost_min(busy, host->all_cores_bytes_per_s / host->memory_bytes_per_s);
     return (struct cost_bounds){serial.issue_s / busy, serial.memory_s / cost_max(1, streams)};
 }
@@ -91,7 +99,7 @@ struct cost_bounds cost_shared(const struct profile_host *host,
                                unsigned threads, bool inspected)
 {
     struct cost_bounds bounds = cost_spread(host, features, serial, threads);
-    uint64_t trips = expr_amount(features->values[features->nest->trips]);
+    uint64_t trips = shared_trips(features, threads);
     /* Every thread waits for those that had one iteration more. */
     uint64_t idle = trips > threads ? (threads - trips % threads) % threads : 0;
     double passes = inspected ? COST_INSPECTED_PASSES : 1;

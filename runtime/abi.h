@@ -282,7 +282,9 @@ enum gpuloop_nest_flag {
     /* Whatever its arrays, no iteration may be shared before the `inspect` helper has passed it. */
     GPULOOP_NEST_INSPECTED = 262144,
     /* The `inspect` helper takes a gpuloop_order. */
-    GPULOOP_NEST_PERFORMS = 524288
+    GPULOOP_NEST_PERFORMS = 524288,
+    /* It is SHAREABLE only through the `band` helper. */
+    GPULOOP_NEST_BANDED = 1048576
 };
 
 /* Slots hold the inputs, then the results, then the twin's outputs. Integers are extended as
@@ -426,6 +428,8 @@ typedef int32_t gpuloop_helper(uint64_t *slots, int64_t first, int64_t last, uin
 
 #define GPULOOP_ASK_HELPERS (-1)
 
+enum { GPULOOP_BAND_BITS = 16 };
+
 /* For a nest that PERFORMS, this follows the addresses in the `words` of `inspect`. */
 enum gpuloop_order {
     GPULOOP_ORDER_CHECK,
@@ -448,6 +452,9 @@ struct gpuloop_helpers {
     /* Adds a part's `words` to the result slots, in the order of the iterations. The twin can then
      * carry on from `last`, and runs to the end. */
     gpuloop_helper *join;
+    /* Runs iterations, but of the loop within them only the share from words[0] to words[1], in
+     * units of 2^-GPULOOP_BAND_BITS. Bands that do not overlap may run at once. */
+    gpuloop_helper *band;
 };
 
 enum gpuloop_outcome {

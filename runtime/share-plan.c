@@ -73,6 +73,8 @@ static uint32_t all_clashes(const struct job *job)
 unsigned share_plan(struct job *job)
 {
     uint64_t trips = (uint64_t)(job_trips(job) - job->slice.first);
+    if (trips && job_has(job, GPULOOP_NEST_BANDED))
+        trips = settings.threads;
     if (!could_share(job) || job->unshareable || trips < 2 || crew_is_busy())
         return 1;
     uint32_t clashes = all_clashes(job);
@@ -80,7 +82,8 @@ unsigned share_plan(struct job *job)
     /* In place, an inspector could read the old bytes of what an iteration has just written. */
     if ((clashes & CLASH_CERTAIN) ||
         (job->needs_inspection &&
-         ((clashes & CLASH_IN_PLACE) || !job_has(job, GPULOOP_NEST_HELPERS))))
+         ((clashes & CLASH_IN_PLACE) || !job_has(job, GPULOOP_NEST_HELPERS) ||
+          job_has(job, GPULOOP_NEST_BANDED))))
         return 1;
     return (unsigned)min_u64(settings.threads, trips);
 }

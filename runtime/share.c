@@ -199,6 +199,20 @@ static void run_twins(struct crew_work *work, struct crew_hand *hand)
     end_tasks(sharing, &own);
 }
 
+static void run_bands(struct crew_work *work, struct crew_hand *hand)
+{
+    struct sharing *sharing = (struct sharing *)work;
+    struct guest own = begin_tasks(sharing);
+    struct slice slice = sharing->batch.slice;
+    int64_t last = slice.last == job_trips(sharing->job) ? INT64_MAX : slice.last;
+    for (uint32_t task; crew_take(hand, &task);) {
+        uint64_t words[] = {((uint64_t)task << GPULOOP_BAND_BITS) / work->tasks,
+                            ((uint64_t)(task + 1) << GPULOOP_BAND_BITS) / work->tasks};
+        sharing->helpers.band(sharing->job->slots, slice.first, last, words);
+    }
+    end_tasks(sharing, &own);
+}
+
 /* ---- Rounds. ---- */
 
 static uint64_t divide_up(uint64_t amount, uint64_t divisor)
@@ -365,6 +379,15 @@ static void perform_batch(struct sharing *sharing)
     sharing->ended = batch->slice.last == job_trips(sharing->job);
 }
 
+/* The tasks' iterations only say how long the round is. */
+static void band_batch(struct sharing *sharing)
+{
+    sharing->work.tasks = sharing->work.threads;
+    sharing->work.run = run_bands;
+    crew_run(&sharing->work, &sharing->report);
+    sharing->ended = sharing->batch.slice.last == job_trips(sharing->job);
+}
+
 static void run_batch(struct sharing *sharing)
 {
     struct batch *batch = &sharing->batch;
@@ -410,7 +433,9 @@ static int64_t run_rounds(struct sharing *sharing, struct slice rest)
         next_batch(sharing, rest);
         int64_t reached = sharing->batch.slice.last;
         (is_brief ? signals_block_all : signals_block_handled)(&saved);
-        (sharing->performs ? perform_batch : run_batch)(sharing);
+        (sharing->performs       ? perform_batch
+         : sharing->helpers.band ? band_batch
+                                 : run_batch)(sharing);
         signals_restore(&saved);
         hand_back(sharing);
         if (!sharing->rejected)
@@ -453,7 +478,7 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads,
                                      .was_asleep = sharing.report.was_asleep};
     if (sample)
         sample->work[SIDE_THREADS] += job_work(job, (struct slice){shared.first, slice.first});
-    if (sharing.ended && !sharing.performs)
+    if (sharing.ended && !sharing.performs && !sharing.helpers.band)
         memcpy(job->slots, job->outputs, job->nest->slots * sizeof *job->slots);
     return sharing.ended || (slice.first < slice.last && host_call(job, slice));
 }

@@ -43,6 +43,9 @@ struct sharing {
     const struct ir_function *function;
     reductions carried;
     struct ir_function *inspector; /* or null */
+    /* For a nest whose outermost loop carries a dependence; else null. */
+    const struct ir_node *banded;
+    struct ir_function *band;
 };
 
 struct nest {

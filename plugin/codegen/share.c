@@ -1,5 +1,5 @@
 /* Whether the host's threads can share a nest. They run the original's own statements, so they
- * cannot interchange loops, and cannot take anything back as a kernel can after a fault. */
+ * cannot reorder loops, and cannot take much back as a kernel can after a fault. */
 #include "plugin/codegen/share.h"
 
 static bool has_plain_kernels(const struct nest *nest)
@@ -34,12 +34,23 @@ static bool has_shareable_memory(const struct nest *nest)
     return true;
 }
 
+static void describe_bands(struct nest *nest, const struct plan *plan)
+{
+    nest->sharing.banded = plan->silences.count ? NULL : share_banded_loop(nest);
+    nest->sharing.band = nest->sharing.banded ? share_band(nest) : NULL;
+    if (nest->sharing.band)
+        nest->record.flags |= GPULOOP_NEST_SHAREABLE | GPULOOP_NEST_HELPERS | GPULOOP_NEST_BANDED;
+}
+
 void nest_describe_sharing(struct nest *nest, const struct plan *plan)
 {
     struct sharing sharing = {0};
-    if (nest->may_stop_early || !has_plain_kernels(nest) || !has_shareable_memory(nest) ||
-        !has_independent_iterations(plan))
+    if (nest->may_stop_early || !has_shareable_memory(nest))
         return;
+    if (!has_plain_kernels(nest) || !has_independent_iterations(plan)) {
+        describe_bands(nest, plan);
+        return;
+    }
     if (!(nest->record.flags & GPULOOP_NEST_RANGED) && !share_find_reductions(nest, &sharing))
         return;
     struct inspection inspection = share_inspect(nest);

@@ -4,6 +4,13 @@
 
 #include "plugin/codegen/twin.h"
 
+/* ---- share-band.c ---- */
+
+/* The original's loop of the second level that threads can divide, or null. */
+struct ir_node *share_banded_loop(const struct nest *nest);
+/* For the sharing's `banded`; null if it cannot be made after all. */
+struct ir_function *share_band(const struct nest *nest);
+
 /* ---- share-inspect.c ---- */
 
 struct inspection {

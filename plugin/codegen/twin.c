@@ -20,7 +20,7 @@ bool nest_twin_can_start_anywhere(const struct nest *nest)
 static struct ir_node *invariant_value(struct trip_values *values, struct ir_node *node)
 {
     struct twin *t = (struct twin *)((char *)values - offsetof(struct twin, values));
-    if (!node->parent->parent)
+    if (!ir_is_inside(node, t->ranged_loop))
         return ir_mapped(&t->rw, node);
     struct ir_node *args[3];
     for (uint32_t i = 0; i < node->arg_count; i++)
@@ -59,26 +59,30 @@ struct ir_node *twin_call_math(struct ir_builder *b, struct ir_symbol *function,
                                         .args = operands});
 }
 
-static void copy_ranged(struct twin *t, struct ir_node *loop)
+struct ir_node *twin_copy_range(struct twin *t, struct ir_node *loop, struct ir_node *first,
+                                struct ir_node *last, const struct ir_node *dropped)
 {
     struct ir_builder *b = t->rw.to;
     struct ir_node **starts = IR_TABLE(t->rw.from, struct ir_node *);
+    t->ranged_loop = loop;
     IR_EACH (mu, loop)
         if (mu->op == IR_MU && t->rw.live[mu->id] && trip_is_induction(mu, TRIP_PROVEN))
-            starts[mu->id] = trip_value_at(&t->values, mu, t->first);
+            starts[mu->id] = trip_value_at(&t->values, mu, first);
     ir_copy_loop_start(&t->rw, loop);
     IR_EACH (mu, loop)
         if (starts[mu->id])
             t->rw.map[mu->id] = ir_mu(b, starts[mu->id], mu->name);
         else if (mu->op == IR_MU)
             ir_rewrite_nodes(&t->rw, mu, mu->next);
-    struct ir_node *iteration = ir_mu(b, t->first, NULL);
-    t->stop = t->last ? ir_exit_if(b, ir_not(b, ir_binary(b, IR_LT, iteration, t->last))) : NULL;
+    struct ir_node *iteration = ir_mu(b, first, NULL);
+    struct ir_node *stop =
+        last ? ir_exit_if(b, ir_not(b, ir_binary(b, IR_LT, iteration, last))) : NULL;
     IR_EACH (node, loop)
-        if (node->op != IR_MU && node != t->dropped_exit)
+        if (node->op != IR_MU && node != dropped)
             ir_rewrite_nodes(&t->rw, node, node->next);
     iteration->args[1] = ir_binary_const(b, IR_ADD, iteration, 1);
     ir_copy_loop_end(&t->rw, loop);
+    return stop;
 }
 
 /* GCC unrolls a short loop over a variable, such as a table of directions, to fold its elements in.
@@ -109,7 +113,7 @@ bool twin_node(struct ir_rewriter *rw, struct ir_node *node)
             args[i] = ir_mapped(rw, node->args[i]);
         rw->map[node->id] = twin_call_math(b, node->symbol, node->type, node->arg_count, args);
     } else if (node->op == IR_LOOP && node->depth == 1 && t->is_ranged) {
-        copy_ranged(t, node);
+        t->stop = twin_copy_range(t, node, t->first, t->last, t->dropped_exit);
     } else if (node->op == IR_LOOP && walks_a_table(node)) {
         ir_copy(rw, node)->imm |= IR_UNROLLED;
     } else {
@@ -193,6 +197,8 @@ static void offer_helpers(struct twin *t)
     b->pred = is_asked;
     if (sharing->inspector)
         offer_helper(t, offsetof(struct gpuloop_helpers, inspect), sharing->inspector);
+    if (sharing->band)
+        offer_helper(t, offsetof(struct gpuloop_helpers, band), sharing->band);
     if (sharing->function) {
         offer_helper(t, offsetof(struct gpuloop_helpers, part), share_part(t->nest));
         offer_helper(t, offsetof(struct gpuloop_helpers, join), share_join(t->nest));

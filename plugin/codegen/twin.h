@@ -13,7 +13,8 @@ struct twin {
     struct ir_node *slots, *first, *last; /* without `last`, the loop runs to its end */
     struct ir_node **carried_starts;      /* the first value of each of the sharing's reductions */
     const struct ir_node *dropped_exit;
-    struct ir_node *stop; /* the exit at `last` */
+    const struct ir_node *ranged_loop; /* the one for which `values` are wanted */
+    struct ir_node *stop;              /* the exit at `last` */
     bool is_ranged;
 };
 
@@ -21,6 +22,10 @@ struct twin {
 struct twin twin_new(const struct nest *nest, const struct ir_function *from, const char *name,
                      ir_hook *hook);
 bool twin_node(struct ir_rewriter *rw, struct ir_node *node);
+/* Copies iterations [first, last) of `loop`, without its exit `dropped`. Those two may be null.
+ * Gives the exit at `last`. */
+struct ir_node *twin_copy_range(struct twin *t, struct ir_node *loop, struct ir_node *first,
+                                struct ir_node *last, const struct ir_node *dropped);
 /* The function, which returns whether `succeeded` holds. */
 struct ir_function *twin_finish(struct twin *t, struct ir_node *succeeded);
 
