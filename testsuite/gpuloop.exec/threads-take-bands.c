@@ -51,6 +51,15 @@ OPAQUE static void diagonal(int rows, int columns, double *a)
             a[i * columns + j] += a[(i - 1) * columns + j - 1] / 3;
 }
 
+// Only its third loop is free of dependences.
+OPAQUE static void planes(int rows, int columns, const double *a, double *y)
+{
+    for (int i = 0; i < rows; i++) // { dg-one-thread }
+        for (int k = 0; k < rows; k++)
+            for (int j = 0; j < columns; j++)
+                y[j] = y[j] / 2 + a[k * columns + j] * a[i];
+}
+
 OPAQUE static void roots(int rows, int columns, const double *a, double *y)
 {
     for (int i = 0; i < rows; i++) // { dg-one-thread }
@@ -67,6 +76,7 @@ int main(void)
         column_sums(ROWS, columns, a, b, y);
         tested_last(ROWS, columns, a, y);
         triangle(ROWS, columns, a, y);
+        planes(ROWS, columns, a, y);
         roots(ROWS, columns, a, y);
         print_checksum("y", y, sizeof y);
         smooth_downwards(ROWS, columns, b);
