@@ -284,7 +284,9 @@ enum gpuloop_nest_flag {
     /* The `inspect` helper takes a gpuloop_order. */
     GPULOOP_NEST_PERFORMS = 524288,
     /* It is SHAREABLE only through the `band` helper. */
-    GPULOOP_NEST_BANDED = 1048576
+    GPULOOP_NEST_BANDED = 1048576,
+    /* What `inspect` returns depends on nothing but the slots. */
+    GPULOOP_NEST_FORESEEABLE = 2097152
 };
 
 /* Slots hold the inputs, then the results, then the twin's outputs. Integers are extended as

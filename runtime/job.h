@@ -65,6 +65,13 @@ struct repeat {
     uint64_t slots[GPULOOP_MAX_SLOTS];
 };
 
+/* Launches that have passed their inspection, and would again. */
+enum { JOB_CLEARANCES = 8 };
+struct clearance {
+    const struct site_nest *memory;
+    uint64_t slots[GPULOOP_MAX_SLOTS];
+};
+
 struct job {
     struct run *run;
     const struct gpuloop_region *region;
@@ -108,6 +115,8 @@ struct job {
 
     uint32_t repeats_left; /* not 0 if this launch is a repeat */
     struct repeat repeat;
+    struct clearance clearances[JOB_CLEARANCES];
+    uint32_t clearances_made;
 
     uint64_t outputs[GPULOOP_MAX_SLOTS]; /* the slots, with the device's results */
     int64_t values[GPULOOP_MAX_EXPRS];
@@ -143,6 +152,12 @@ static inline bool job_has(const struct job *job, uint32_t nest_flags)
 static inline bool job_is_barred(const struct job *job)
 {
     return job->run->host_only || (job->run->banned_nests >> job->index % 64 & 1);
+}
+
+/* Of the slots, without the outputs at their end. */
+static inline size_t job_input_bytes(const struct job *job)
+{
+    return (job->nest->first_result + job->nest->results) * sizeof *job->slots;
 }
 
 static inline bool view_is(const struct view *view, uint32_t array_flags)

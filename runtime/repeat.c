@@ -9,12 +9,6 @@ enum { REPEATS = 31 };
 /* Beside a longer launch the checks cost nothing, and its inputs may be worth watching. */
 static const double brief_s = 200e-6;
 
-/* Outputs come last, and nothing reads them. */
-static size_t input_bytes(const struct job *job)
-{
-    return (job->nest->first_result + job->nest->results) * sizeof *job->slots;
-}
-
 static bool has_same_cells(const struct job *job)
 {
     const struct repeat *repeat = &job->repeat;
@@ -32,7 +26,8 @@ void repeat_look(struct job *job)
 {
     struct repeat *repeat = &job->repeat;
     bool is_same = repeat->left && repeat->memory == job->memory && repeat->nest == job->nest &&
-                   memcmp(repeat->slots, job->slots, input_bytes(job)) == 0 && has_same_cells(job);
+                   memcmp(repeat->slots, job->slots, job_input_bytes(job)) == 0 &&
+                   has_same_cells(job);
     job->repeats_left = is_same ? repeat->left : 0;
     repeat->left = 0;
 }
@@ -73,5 +68,5 @@ void repeat_offer(struct job *job, const struct policy_launch *launch,
     repeat->launch = *launch;
     repeat->cell_count = job->cell_count;
     memcpy(repeat->cells, job->cells, job->cell_count * sizeof *job->cells);
-    memcpy(repeat->slots, job->slots, input_bytes(job));
+    memcpy(repeat->slots, job->slots, job_input_bytes(job));
 }

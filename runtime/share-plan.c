@@ -5,6 +5,8 @@
 #include "runtime/memory/segment.h"
 #include "runtime/settings.h"
 
+#include <string.h>
+
 static bool could_share(const struct job *job)
 {
     return job_has(job, GPULOOP_NEST_SHAREABLE) && job->run->has_policy && !settings.forked &&
@@ -70,6 +72,26 @@ static uint32_t all_clashes(const struct job *job)
     return clashes;
 }
 
+/* A reduction changes its slots as it goes. */
+void share_clear(struct job *job)
+{
+    if (!job_has(job, GPULOOP_NEST_FORESEEABLE) || job->nest->results)
+        return;
+    struct clearance *clearance = &job->clearances[job->clearances_made++ % JOB_CLEARANCES];
+    clearance->memory = job->memory;
+    memcpy(clearance->slots, job->slots, job_input_bytes(job));
+}
+
+static bool is_cleared(const struct job *job)
+{
+    for (const struct clearance *clearance = job->clearances;
+         clearance < job->clearances + JOB_CLEARANCES; clearance++)
+        if (clearance->memory == job->memory &&
+            memcmp(clearance->slots, job->slots, job_input_bytes(job)) == 0)
+            return true;
+    return false;
+}
+
 unsigned share_plan(struct job *job)
 {
     uint64_t trips = (uint64_t)(job_trips(job) - job->slice.first);
@@ -85,5 +107,6 @@ unsigned share_plan(struct job *job)
          ((clashes & CLASH_IN_PLACE) || !job_has(job, GPULOOP_NEST_HELPERS) ||
           job_has(job, GPULOOP_NEST_BANDED))))
         return 1;
+    job->needs_inspection = job->needs_inspection && !is_cleared(job);
     return (unsigned)min_u64(settings.threads, trips);
 }

@@ -463,6 +463,8 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads,
     const char *obstacle = prepare(&sharing, shared);
     if (!obstacle)
         slice.first = run_rounds(&sharing, shared);
+    if (job->needs_inspection && shared.first == 0 && slice.first == job_trips(job))
+        share_clear(job);
     if (obstacle || sharing.rejected) {
         job->unshareable = true;
         run_detail(run, "line %u: one thread ran it, because %s", job->nest->line,

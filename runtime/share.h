@@ -12,6 +12,9 @@ bool share_is_possible(const struct job *job);
  * job; 1 if none could. Sets job->needs_inspection. */
 unsigned share_plan(struct job *job);
 
+/* Notes that all of a launch with these slots has passed its inspection. */
+void share_clear(struct job *job);
+
 /* Runs `slice` as host_call does, and returns the same. It is exact however it goes: whatever
  * threads cannot do, the twin does alone. Fills in all of the report but `host_s`. */
 int32_t share_call(struct job *job, struct slice slice, unsigned threads,

@@ -2,6 +2,7 @@
  *
  *     choice sweep LONGEST_S        times each line "PROGRAM SIZE ARGUMENT..." of standard input,
  *                                   but for sizes whose call would take longer than that
+ *     choice auto LONGEST_S       the same, without forcing any side
  *     choice each                 makes one call for each such line
  *     choice once PROGRAM ARGUMENT...     makes one call, and says whether threads were started
  *
@@ -143,12 +144,17 @@ static int sweep(double longest_s)
 
 int main(int argc, char **argv)
 {
-    if (argc == 3 && strcmp(argv[1], "sweep") == 0)
+    bool is_auto = argc == 3 && strcmp(argv[1], "auto") == 0;
+    if (is_auto)
+        point_keep_to_auto();
+    if (is_auto || (argc == 3 && strcmp(argv[1], "sweep") == 0))
         return sweep(strtod(argv[2], NULL));
     if (argc == 2 && strcmp(argv[1], "each") == 0)
         return sweep(0);
     if (argc < 3 || strcmp(argv[1], "once") != 0) {
-        fprintf(stderr, "usage: %s sweep LONGEST_S | each | once PROGRAM ARGUMENT...\n", argv[0]);
+        fprintf(stderr,
+                "usage: %s sweep LONGEST_S | auto LONGEST_S | each | once PROGRAM ARGUMENT...\n",
+                argv[0]);
         return 2;
     }
     int status = run_program(argc - 2, argv + 2);

@@ -44,12 +44,12 @@ function report_openmp(    k, key, name, ratio, met, judged) {
     for (k = 1; k <= shared; k++) {
         key = shared_point[k]
         split(key, name, " ")
-        if (!((key, "auto") in seconds))
+        if (!((key, "auto") in rival))
             continue
-        ratio = openmp[key] / seconds[key, "auto"]
+        ratio = rival[key, "original"] / rival[key, "auto"]
         judged += bound[name[1]] == "compute"
         met += bound[name[1]] == "compute" && ratio >= 0.8
-        printf "%-20s %8s %10d %10.2f %10.2f %9s %7.0f%%\n", name[1], bound[name[1]], name[2], 1e3 * openmp[key], 1e3 * seconds[key, "auto"], ran[key], 100 * ratio
+        printf "%-20s %8s %10d %10.2f %10.2f %9s %7.0f%%\n", name[1], bound[name[1]], name[2], 1e3 * rival[key, "original"], 1e3 * rival[key, "auto"], ran[key], 100 * ratio
     }
     if (judged)
         printf "%d of %d compute-bound programs reach 80%% of OpenMP's speed.\n", met, judged
@@ -64,7 +64,7 @@ function report_processes() {
         printf "From a cold process, %.1f%% of %d choices are within 10%% of the faster side; regret %.1f%%; worst %.2f times, %s.\n", 100 * cold_right / cold, cold, 100 * (cold_spent / cold_best - 1), cold_worst, cold_worst_point
 }
 
-$1 == "#" && $2 == "settling" {
+$1 == "#" && $2 == "settling" && FILENAME ~ /samples$/ {
     settling[$3 " " $4] = $5
     if ($6 > 0 && ($3 " " $4) in decides) {
         fresh[++freshes] = $6
@@ -79,7 +79,6 @@ FILENAME ~ /suite$/ { bound[$1] = $3 }
 FILENAME ~ /samples$/ {
     if ($3 == "auto") {
         point[++points] = $1 " " $2
-        ran[$1 " " $2] = $5
         if ($6 > 0 && $4 < 1e-4)
             decision[++decisions] = decides[$1 " " $2] = $6
     }
@@ -88,9 +87,15 @@ FILENAME ~ /samples$/ {
             seconds[$1 " " $2, $3] = $4
 }
 
+# OpenMP's lines have the mode `original`.
 FILENAME ~ /openmp$/ {
-    shared_point[++shared] = $1 " " $2
-    openmp[$1 " " $2] = $4
+    key = $1 " " $2
+    if ($3 == "original" && !((key, $3) in rival))
+        shared_point[++shared] = key
+    if (!((key, $3) in rival) || $4 < rival[key, $3]) {
+        rival[key, $3] = $4
+        ran[key] = $3 == "auto" ? $5 : ran[key]
+    }
 }
 
 # NAME SIZE SET-UP ENTRIES PLAIN_US GPULOOP_US SIDE FORCED_THREADS_US

@@ -22,6 +22,7 @@ static struct {
     cost_sampler *sampler;
     double iteration_s[SIDES + 1]; /* at the last size, by mode */
     int stage, stages;
+    bool keeps_to_auto;
     double start_s;
 } point;
 
@@ -63,8 +64,13 @@ bool point_open(const char *program, double size, double longest_s, cost_sampler
     point.size = size;
     point.longest_s = longest_s;
     point.sampler = sampler;
-    point.stages = sampler ? MODES : 1;
+    point.stages = sampler && !point.keeps_to_auto ? MODES : 1;
     return begin_stage(0) && point.stage == 0;
+}
+
+void point_keep_to_auto(void)
+{
+    point.keeps_to_auto = true;
 }
 
 void point_start(void)

@@ -23,6 +23,8 @@
 /* Without a `sampler`, only the original is timed. A side is left out if, going by the program's
  * last size, a call would take over `longest_s`; if auto mode's would, this returns false. */
 bool point_open(const char *program, double size, double longest_s, cost_sampler *sampler);
+/* From now on, forces no side. */
+void point_keep_to_auto(void);
 void point_start(void);
 bool point_repeat(void);
 

@@ -183,6 +183,29 @@ static bool needs_only_inputs(const struct nest *nest, const bool *slice)
     return true;
 }
 
+static bool reads_only_constants(const struct ir_function *function, const bool *slice)
+{
+    IR_EACH_DEEP (node, function->body) {
+        const struct ir_node *base =
+            node->op == IR_LOAD && slice[node->id] ? ir_base(node->args[0]) : NULL;
+        if (base && base->op != IR_LOCAL && !(base->op == IR_SYMBOL && base->symbol->is_constant))
+            return false;
+    }
+    return true;
+}
+
+/* The checked loads count only if some address or condition needs their values. */
+static bool ignores_data(const struct ir_function *function, const ir_nodes *checks)
+{
+    ir_nodes roots = {0};
+    LIST_EACH (struct ir_node *, check, *checks) {
+        LIST_PUSH(function->arena, roots, (*check)->parent);
+        LIST_PUSH(function->arena, roots, (*check)->pred);
+        LIST_PUSH(function->arena, roots, (*check)->op == IR_LOAD ? (*check)->args[0] : NULL);
+    }
+    return reads_only_constants(function, ir_slice(function, &roots));
+}
+
 static double work_in(const struct ir_function *function, const bool *slice)
 {
     double sum = 0;
@@ -265,6 +288,7 @@ struct inspection share_inspect(const struct nest *nest)
     checks.verdict.inspector->speculates = true;
     if (ir_verify(checks.verdict.inspector))
         checks.verdict.inspector = NULL;
+    checks.verdict.ignores_data = ignores_data(function, &checks.nodes);
     checks.verdict.performs = all && checks.verdict.inspector;
     return checks.verdict;
 }

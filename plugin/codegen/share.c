@@ -61,5 +61,6 @@ void nest_describe_sharing(struct nest *nest, const struct plan *plan)
     nest->record.flags |= GPULOOP_NEST_SHAREABLE |
                           (sharing.function || sharing.inspector ? GPULOOP_NEST_HELPERS : 0) |
                           (inspection.is_always_needed ? GPULOOP_NEST_INSPECTED : 0) |
+                          (inspection.ignores_data ? GPULOOP_NEST_FORESEEABLE : 0) |
                           (inspection.performs ? GPULOOP_NEST_PERFORMS : 0);
 }

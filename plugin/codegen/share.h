@@ -17,6 +17,7 @@ struct inspection {
     struct ir_function *inspector; /* null if there is nothing to check, or no way to */
     bool is_always_needed;         /* whatever the arrays are */
     bool performs;
+    bool ignores_data; /* it reads only constants */
 };
 
 struct inspection share_inspect(const struct nest *nest);

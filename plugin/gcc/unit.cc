@@ -52,6 +52,7 @@ ir_symbol *unit::symbol_for(tree object, float_rules rules)
     known->name =
         DECL_P(object) && DECL_NAME(object) ? IDENTIFIER_POINTER(DECL_NAME(object)) : "text";
     known->is_thread_local = VAR_P(object) && DECL_THREAD_LOCAL_P(object);
+    known->is_constant = VAR_P(object) && TREE_READONLY(object) && !TREE_THIS_VOLATILE(object);
     if (TREE_CODE(object) == FUNCTION_DECL) {
         known->lift = lift_callee;
         if (!strcmp(known->name, "__errno_location"))

@@ -126,7 +126,7 @@ struct ir_symbol {
     uint64_t size_bytes; /* 0 if unknown */
     const unsigned char *bytes;
     bool is_optional; /* its address is null if the program lacks it */
-    bool is_thread_local;
+    bool is_thread_local, is_constant;
     const struct math_function *math;
     struct ir_function *function; /* a callee's body, once `lift` has run; null if it has none */
     void (*lift)(struct ir_symbol *symbol);

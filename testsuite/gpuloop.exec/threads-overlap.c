@@ -1,5 +1,6 @@
 // Threads share a loop only if nothing that it reads is written by another iteration.
 #include "test.h"
+#include <math.h>
 
 enum { N = 4000 };
 
@@ -61,6 +62,30 @@ OPAQUE static void masked_own(int n, const int *mask, const double *in, double *
         out[i] = mask[i] < 1001 ? in[i] : 0;
 }
 
+// Their subscripts depend on no data but a table, which only for the first of them is constant.
+static const int fixed_shifts[] = {0, 1, -1, 2, -2, 3};
+static int shifts[] = {0, 1, -1, 2, -2, 3};
+
+OPAQUE static void wrapped(int n, int reach, const double *in, double *out)
+{
+    for (int i = 0; i < n; i++) { // { dg-threads }
+        double sum = 0;
+        for (int k = 0; k < 6; k++)
+            sum += sqrt(fabs(in[(i + fixed_shifts[k] + n) % n + fixed_shifts[k & 1] * reach]));
+        out[i] = sum;
+    }
+}
+
+OPAQUE static void wrapped_by_data(int n, const double *in, double *out)
+{
+    for (int i = 0; i < n; i++) { // { dg-threads }
+        double sum = 0;
+        for (int k = 0; k < 6; k++)
+            sum += sqrt(fabs(in[i + shifts[k] * (i > 2 && i < n - 3)]));
+        out[i] = sum;
+    }
+}
+
 OPAQUE static void split(int n, double *a, double *b)
 {
     for (int i = 1; i < n; i++) { // { dg-one-thread }
@@ -102,6 +127,13 @@ int main(void)
     masked(N, mask, b - 1000, b);
     masked_own(N, mask, b - 1000, b);
     print_checksum("a", a, 2 * N * sizeof *a);
+    for (volatile int round = 0; round < 6; round++) {
+        wrapped(N, round < 3 ? 0 : N - 2, a, b);
+        print_checksum("b", b, N * sizeof *b);
+        shifts[5] = round < 3 ? 3 : N - 2;
+        wrapped_by_data(N, a, b);
+        print_checksum("b", b, N * sizeof *b);
+    }
     split(N, a, b);
     biased(N, b);
     print_checksum("a", a, 2 * N * sizeof *a);
