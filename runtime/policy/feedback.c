@@ -33,11 +33,14 @@ static void learn_host(struct policy_run *run, const struct policy_decision *dec
                                  (run->slices_modelled_s + run->prior_s));
     if (decision->done == 0 && share == 1 && host_s < least_sample_s)
         size->host = site_correction(cost_min(host_s / modelled_s, before));
-    /* An interruption only ever adds time, and can add far more than a short launch takes. */
-    if (was_known && !known->guessed && decision->done == 0 && share == 1 &&
-        host_s < SITE_INTERRUPTION_S)
+    /* An interruption only ever adds time, and can add far more than a short launch takes. But it
+     * seldom comes twice in a row. */
+    bool is_whole = decision->done == 0 && share == 1;
+    if (was_known && !known->guessed && is_whole && host_s < SITE_INTERRUPTION_S)
         size->host =
-            site_correction(cost_min(run->slices_s / modelled_s, SITE_MOST_GROWTH * before));
+            site_correction(cost_min(run->slices_s / modelled_s,
+                                     cost_max(SITE_MOST_GROWTH * before, size->last_host_scale)));
+    size->last_host_scale = is_whole ? host_s / modelled_s : 0;
     run->hopeful |= size->host.scale > COST_MARGIN * before;
     site_observe(run->site, cost_max(0, host_s - modelled_s));
 }

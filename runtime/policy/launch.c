@@ -254,8 +254,8 @@ static bool must_probe(const struct policy_run *run, const struct question *ques
     /* The host is not timed while the device runs, so one bad sample could keep it there. */
     const struct site_nest *known = question->known;
     if (!known->guessed && decision->threads < 2 && question->size->host.scale > SITE_DOUBT &&
-        question->size->host_samples == 1 && question->host_s < SITE_INTERRUPTION_S &&
-        decision->done == 0)
+        question->size->host_samples > 0 && question->size->host_samples <= TRUSTED_SAMPLES &&
+        question->host_s < SITE_INTERRUPTION_S && decision->done == 0)
         return true;
     return known->guessed && !question->size->host.known && slices_help(run, question);
 }

@@ -43,7 +43,8 @@ struct site_size {
     bool is_open;
     uint32_t host_samples, untimed_calls; /* in this process, like the rest */
     uint32_t thread_samples, shared_in_a_row, sleepy_launches;
-    double timed_s;
+    double timed_s, sleepy_s;
+    double last_host_scale; /* of the last whole launch on one thread, as it was measured */
 };
 
 enum { SITE_SIZES = 32, SITE_LEAST_SIZE_BITS = 14 };

@@ -11,11 +11,13 @@ static const double worth_starting_s = 1e-3;
 static const double guess_reach = 16;
 
 /* Below this, the fixed costs and the caches' contents matter as much as the work does. Timing such
- * a launch on one thread costs little, so it is done first, and again now and then. */
+ * a launch on one thread costs little, so it is done first, and again now and then. Two buffers
+ * that take turns make the first two slow with page faults. */
 static const double short_launch_s = 1e-3;
-enum { SERIAL_SAMPLES = 2, RETIME_LAUNCHES = 1024 };
+enum { SERIAL_SAMPLES = 3, FIRST_SAMPLES = 2, RETIME_LAUNCHES = 1024 };
 
-/* This many launches in a row must find the threads asleep before that counts as their cost. */
+/* This many launches in a row, which outlast a waking, must find the threads asleep before that
+ * counts as their cost. */
 enum { SLEEPY_LAUNCHES = 3 };
 
 /* The system may take this long to move new threads to cores of their own, and to wake them all. */
@@ -172,7 +174,7 @@ void threads_learn(struct policy_run *run, const struct policy_decision *decisio
     bool is_serial_sure =
         size->host.known && serial_s < (known->guessed ? short_launch_s : SITE_INTERRUPTION_S);
     /* At first a loss may come from fresh memory, which one thread would have had to touch too. */
-    bool is_judged = size->thread_samples >= SERIAL_SAMPLES && run->plan == POLICY_BY_NEST;
+    bool is_judged = size->thread_samples >= FIRST_SAMPLES && run->plan == POLICY_BY_NEST;
     double most_loss_s = is_judged ? shared->host_s : shared->waited_s;
     if (ledger.started)
         settle_account(cost_max(serial_s - shared->host_s, is_serial_sure ? -most_loss_s : 0));
@@ -183,14 +185,15 @@ void threads_learn(struct policy_run *run, const struct policy_decision *decisio
     ledger.started = true;
     size->shared_in_a_row++;
     size->sleepy_launches = shared->was_asleep ? size->sleepy_launches + 1 : 0;
+    size->sleepy_s = shared->was_asleep ? size->sleepy_s + shared->host_s : 0;
     ledger.warming_s -= shared->host_s;
-    bool is_sleepy = shared->host_s < short_launch_s && shared->was_asleep &&
-                     size->sleepy_launches < SLEEPY_LAUNCHES;
-    run->forecast.early_s +=
-        is_sleepy || (ledger.warming_s > 0 && size->sleepy_launches < SLEEPY_LAUNCHES)
-            ? shared->host_s
-            : 0;
-    if (modelled_s <= 0 || is_sleepy)
+    bool always_sleep = size->sleepy_launches >= SLEEPY_LAUNCHES && size->sleepy_s > waking_s;
+    bool is_early = !always_sleep && (ledger.warming_s > 0 ||
+                                      (shared->was_asleep && shared->host_s < short_launch_s));
+    run->forecast.early_s += is_early ? shared->host_s : 0;
+    /* Cold threads can only show that they gain. */
+    if (modelled_s <= 0 || (is_early && shared->host_s < short_launch_s &&
+                            (shared->was_asleep || 2 * shared->host_s > serial_s)))
         return;
 
     double host_s = believed_s(known, decision, share, shared->host_s);

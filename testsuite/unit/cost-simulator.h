@@ -37,6 +37,7 @@ struct job {
     double ends_at;          /* for a search, the share of the trips; 0 means all */
     unsigned threads;        /* that could share it, */
     double speed_up;         /* and what they would achieve */
+    int cold_launches;       /* on them, that take twice as long as on one */
     int delayed_every;       /* of this many launches on them, the last waits 4 ms for one */
 
     double looking_s; /* what each entry into the runtime costs */
@@ -123,6 +124,8 @@ static inline void share(struct job *job, struct policy_run *run,
     double waited_s = job->delayed_every && job->shared % job->delayed_every == 0 ? 4e-3 : 0;
     struct policy_shared shared = {.host_s = fork_join_s + serial_s / job->speed_up + waited_s,
                                    .waited_s = waited_s};
+    if (job->shared <= job->cold_launches)
+        shared.host_s = 2 * serial_s;
     EXPECT(decision->threads == job->threads && decision->action != POLICY_ORIGINAL);
     world.now_s += shared.host_s;
     policy_ran_shared(run, decision, &shared);

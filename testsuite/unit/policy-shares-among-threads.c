@@ -67,6 +67,23 @@ static void waits_on_a_busy_machine_are_paid_for(void)
     EXPECT(enter(&job, 50000) < 1.03 && job.shared > 0);
 }
 
+static void cold_threads_are_not_judged(void)
+{
+    struct job job = shareable(jacobi(200), 3e-5, 6);
+    job.launches = 5000;
+    job.cold_launches = 10;
+    policy_use_device(NULL);
+    EXPECT(enter(&job, 1) < 0.4);
+}
+
+static void two_slow_launches_are_believed(void)
+{
+    struct job job = shareable(jacobi(200), 6e-4, 2);
+    job.launches = 100;
+    policy_use_device(NULL);
+    EXPECT(enter(&job, 1) < 0.6);
+}
+
 static void each_size_is_judged_alone(void)
 {
     struct job small = shareable(multiply(64), 1.2e-4, 0.5),
@@ -130,6 +147,8 @@ int main(void)
     in_new_process(the_device_must_beat_threads_that_are_yet_to_run);
     in_new_process(threads_that_lose_are_given_up);
     in_new_process(waits_on_a_busy_machine_are_paid_for);
+    in_new_process(cold_threads_are_not_judged);
+    in_new_process(two_slow_launches_are_believed);
     in_new_process(each_size_is_judged_alone);
     in_new_process(an_overrated_guess_leaves_the_threads);
     in_new_process(a_faulting_device_leaves_the_threads);
