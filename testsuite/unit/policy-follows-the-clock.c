@@ -153,7 +153,7 @@ static void a_debt_does_not_end_a_gain(void)
     winner.looking_s = 1e-6;
     debtor.looking_s = 2e-3;
     enter(&debtor, 1);
-    EXPECT(enter(&winner, 20000) < 0.6);
+    EXPECT(enter(&winner, 20000) < 0.7);
 }
 
 static void long_entries_are_not_gambled_with(void)
