@@ -15,9 +15,10 @@
 void machine_host_name(char name[PROFILE_NAME_BYTES])
 {
 #ifdef __x86_64__
-    /* The brand string, which is far cheaper than /proc/cpuinfo. */
-    unsigned brand[13] = {0};
-    for (size_t k = 0; k < 3; k++)
+    /* The brand string, which is far cheaper than /proc/cpuinfo, but in a virtual machine still
+     * worth asking for only once. */
+    static unsigned brand[13];
+    for (size_t k = brand[0] ? 3 : 0; k < 3; k++)
         __cpuid(0x80000002 + k, brand[4 * k], brand[4 * k + 1], brand[4 * k + 2], brand[4 * k + 3]);
     profile_copy_name(name, (const char *)brand);
 #else
