@@ -2,6 +2,7 @@
  * and finding that out costs little. */
 #define _POSIX_C_SOURCE 200809L
 
+#include "runtime/policy/site.h"
 #include "testsuite/unit/cost-simulator.h"
 
 enum { CORES = 16, WORLDS = 400, SETTLING = 16, LIFETIME = 3000 };
@@ -108,7 +109,7 @@ static void a_cpu_device_is_not_started_on_a_hope(void)
 {
     struct job job = chain(2e-5);
     world.no_gpu = true;
-    enter(&job, 1000);
+    enter(&job, 5000);
     EXPECT(!world.started);
 }
 
@@ -156,11 +157,24 @@ static void a_debt_does_not_end_a_gain(void)
     EXPECT(enter(&winner, 20000) < 0.7);
 }
 
+/* Trying one thread again is such a look, and here it empties the purse. */
+static void a_dear_try_does_not_end_a_gain(void)
+{
+    struct job job = shareable(multiply(40), 3.6e-5, 2.4, 1);
+    policy_use_device(NULL);
+    enter(&job, 300);
+    for (int k = 0; k < 5000; k++) {
+        job.looking_s = job.site->contests[0].next == POLICY_ON_ONE_THREAD ? 0.02 : 0;
+        enter(&job, 1);
+    }
+    EXPECT(job.looking_s == 0 && job.twins > job.shared + 4 && enter(&job, 1000) < 0.6);
+}
+
 static void long_entries_are_not_gambled_with(void)
 {
     struct job job = shareable(multiply(2048), 3.8, 15, 0.08);
     await(&job);
-    EXPECT(enter(&job, 20) < 1.03 * fastest_share(&job));
+    EXPECT(enter(&job, 40) < 1.03 * fastest_share(&job));
 }
 
 static void nothing_is_risked_without_a_purse(void)
@@ -177,12 +191,16 @@ int main(void)
     in_new_process(wrong_models_are_overruled);
     in_new_process(a_chain_is_tried_whole);
     in_new_process(a_slower_device_is_seldom_tried);
-    in_new_process(a_cpu_device_is_not_started_on_a_hope);
     in_new_process(a_brief_loop_goes_back_under_the_threshold);
     in_new_process(threads_that_lost_on_a_busy_machine_come_back);
     in_new_process(many_brief_loops_share_one_purse);
     in_new_process(a_debt_does_not_end_a_gain);
+    in_new_process(a_dear_try_does_not_end_a_gain);
     in_new_process(long_entries_are_not_gambled_with);
     in_new_process(nothing_is_risked_without_a_purse);
+    write_text("profile",
+               "version = 2\n[cpu]\ncompute_units = 1\nlanes = 64\nlaunch_us = 5\nint_ps = 200\n"
+               "double_ps = 200\ncontiguous_ps = 200\nmemory_gb_per_s = 1000\n[end]\n");
+    in_new_process(a_cpu_device_is_not_started_on_a_hope);
     return failures > 0;
 }
