@@ -33,7 +33,7 @@ uint64_t backup_trip_bytes(const struct job *job)
 static void copy(const struct backup *backup, int64_t origin, struct slice slice, bool restores)
 {
     const struct job *job = backup->job;
-    unsigned char *saved = backup->room + (uint64_t)(slice.first - origin) * backup_trip_bytes(job);
+    unsigned char *saved = backup->room + (uint64_t)(slice.first - origin) * backup->trip_bytes;
     for (const struct view *view = job->views; view < job->views + job->nest->arrays.count;
          view++) {
         if (!view->written)

@@ -7,7 +7,8 @@
 
 struct backup {
     const struct job *job;
-    unsigned char *room; /* backup_trip_bytes for each iteration from `origin` on */
+    uint64_t trip_bytes; /* see backup_trip_bytes */
+    unsigned char *room; /* that much for each iteration from `origin` on */
 };
 
 /* What one iteration writes; 0 if the nest is not of that kind. */

@@ -313,7 +313,8 @@ static bool prepare_to_perform(struct sharing *sharing, uint64_t all_tasks)
     struct job *job = sharing->job;
     if (!job->needs_inspection || !job_has(job, GPULOOP_NEST_PERFORMS))
         return false;
-    uint64_t task_bytes = backup_trip_bytes(job) * (uint64_t)sharing->task_trips;
+    uint64_t trip_bytes = backup_trip_bytes(job);
+    uint64_t task_bytes = trip_bytes * (uint64_t)sharing->task_trips;
     if (!task_bytes)
         return false;
     uint64_t least_tasks = (uint64_t)LEAST_ROUND_TASKS * sharing->work.threads;
@@ -322,7 +323,7 @@ static bool prepare_to_perform(struct sharing *sharing, uint64_t all_tasks)
     if (!reserve_words(job, divide_up(tasks * (task_bytes + 1), sizeof(uint64_t))))
         return false;
     sharing->round_tasks = (uint32_t)tasks;
-    sharing->backup = (struct backup){job, (unsigned char *)job->parts};
+    sharing->backup = (struct backup){job, trip_bytes, (unsigned char *)job->parts};
     sharing->progress = sharing->backup.room + tasks * task_bytes;
     return true;
 }

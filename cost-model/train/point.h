@@ -4,11 +4,13 @@
  *     PROGRAM SIZE MODE SECONDS SIDE DECISION_S [MODELLED_S... TRAIT...]
  *
  * MODE is a side's name if that side was forced, or `auto`; SIDE is where most of the work of most
- * calls ran, and SECONDS the best of those calls.
- * Lines of the mode `device` go on with the formula's time for each side, and the traits. A
- * comment,
- * "# settling PROGRAM SIZE SECONDS DECISION_S CHECKS_S", has the mean of the calls that auto mode
- * had to settle in, and the least time for a decision with new arguments, with its checks' part.
+ * calls ran, and SECONDS the best of those calls. Lines of the mode `device` go on with the
+ * formula's time for each side, and the traits. A comment,
+ *
+ *     # settling PROGRAM SIZE SECONDS DECISION_S CHECKS_S
+ *
+ * has the mean of the calls that auto mode had to settle in, and the least time for a decision with
+ * new arguments, with its checks' part.
  *
  *     if (point_open(...))
  *         do {

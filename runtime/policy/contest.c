@@ -2,6 +2,7 @@
 
 #include "cost-model/model.h"
 #include "runtime/policy/purse.h"
+#include "runtime/policy/site.h"
 
 enum {
     /* A plan has between these many entries to warm up in, as the leader or as a rival. */
@@ -41,7 +42,7 @@ static const double hopeless_ratio = 1.5, warming_ratio = 1.2;
  * sooner once the leader has become slower than it was. */
 static const double rest_factor = 64, rest_entries = 32, impatience = 8;
 
-static const double brief_s = 1e-3, interruption_s = 0.02;
+static const double brief_s = 1e-3;
 
 /* Threads that were woken for one entry leave its data in their caches, which costs the next loop
  * about this share of the entry's time. */
@@ -184,7 +185,7 @@ static void note_challenger(struct contest *contest, const struct contest_result
     if (is_timed)
         add_sample(standing, result->elapsed_s / result->work);
     bool is_rout = is_timed && result->plan != POLICY_ON_DEVICE && leader_s > 0 &&
-                   result->elapsed_s > hopeless_ratio * leader_s + interruption_s;
+                   result->elapsed_s > hopeless_ratio * leader_s + SITE_INTERRUPTION_S;
     contest->tries = is_rout ? MOST_TRIES : contest->tries + 1;
     if (contest->tries < LEAST_TRIES)
         return;

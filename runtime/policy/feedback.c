@@ -31,11 +31,11 @@ static void learn_host(struct policy_run *run, const struct policy_decision *dec
         return;
     size->host = site_correction((run->slices_s + run->prior_s * run->prior_scale) /
                                  (run->slices_modelled_s + run->prior_s));
-    if (decision->done == 0 && share == 1 && host_s < least_sample_s)
+    bool is_whole = decision->done == 0 && share == 1;
+    if (is_whole && host_s < least_sample_s)
         size->host = site_correction(cost_min(host_s / modelled_s, before));
     /* An interruption only ever adds time, and can add far more than a short launch takes. But it
      * seldom comes twice in a row. */
-    bool is_whole = decision->done == 0 && share == 1;
     if (was_known && !known->guessed && is_whole && host_s < SITE_INTERRUPTION_S)
         size->host =
             site_correction(cost_min(run->slices_s / modelled_s,

@@ -109,7 +109,7 @@ void threads_weigh(struct policy_run *run, struct question *question,
     question->threads_are_next = !is_ordered && !may_be_long && must_time_serial(question);
     bool are_affordable = ledger.started || is_ordered || may_be_long ||
                           ledger.forgone_s + gain_s >= worth_starting_s;
-    if (ledger.rest_s > 0 || question->threads_are_next || !are_affordable ||
+    if (threads_are_resting() || question->threads_are_next || !are_affordable ||
         run->plan == POLICY_ON_ONE_THREAD)
         return;
     decision->threads = question->launch->threads;
@@ -209,7 +209,7 @@ static void forgo(struct site_size *size, double gain_s, double host_s)
 {
     ledger.forgone_s += gain_s;
     ledger.rest_s = cost_max(0, ledger.rest_s - host_s);
-    ledger.counted_until_s += ledger.rest_s > 0 ? host_s : 0;
+    ledger.counted_until_s += threads_are_resting() ? host_s : 0;
     size->shared_in_a_row = 0;
 }
 
