@@ -254,6 +254,22 @@ double cost_typical_op_s(const double op_s[GPULOOP_OP_CLASSES])
     return (op_s[GPULOOP_OP_INT] + op_s[GPULOOP_OP_DOUBLE] + op_s[GPULOOP_OP_CONTIGUOUS]) / 3;
 }
 
+double cost_least_lanes(const struct gpuloop_region *region, const struct gpuloop_nest *nest)
+{
+    const struct gpuloop_cost *costs = descriptor_costs(region, nest);
+    double least = 0;
+    uint32_t deepest = 0;
+    for (const struct gpuloop_cost *cost = costs; cost < costs + nest->costs.count; cost++) {
+        uint32_t depth = cost->flags & (GPULOOP_COST_DEPTH_2 | GPULOOP_COST_DEPTH_3);
+        if (cost->kernel != GPULOOP_ON_HOST || depth < deepest)
+            continue;
+        double lanes = vector_lanes(region, cost);
+        least = depth > deepest || least == 0 ? lanes : cost_min(least, lanes);
+        deepest = depth;
+    }
+    return cost_max(least, 1);
+}
+
 bool cost_is_guessed(const struct gpuloop_region *region, const struct gpuloop_nest *nest)
 {
     const struct gpuloop_cost *costs = descriptor_costs(region, nest);

@@ -58,6 +58,9 @@ void cost_traits(const struct profile_host *host, const struct cost_features *fe
 /* For when only the number of operations is known: the time for one of a typical mix. */
 double cost_typical_op_s(const double op_s[GPULOOP_OP_CLASSES]);
 
+/* The fewest elements that an innermost loop of the nest is likely to take at a time. */
+double cost_least_lanes(const struct gpuloop_region *region, const struct gpuloop_nest *nest);
+
 /* Whether some trip count of the original depends on data. */
 bool cost_is_guessed(const struct gpuloop_region *region, const struct gpuloop_nest *nest);
 

@@ -118,6 +118,14 @@ static bool is_known(uint32_t version)
     return version >= GPULOOP_OLDEST_ABI_VERSION && version <= GPULOOP_ABI_VERSION;
 }
 
+/* A guard that only twins reach gets no threshold from the policy, and may be in their innermost
+ * loop. */
+static void quieten_if_small(struct gpuloop_site *site, uint64_t work)
+{
+    if (work < GPULOOP_WORK_FLOOR && settings.mode == MODE_AUTO && !settings.logging)
+        __atomic_store_n(&site->threshold, GPULOOP_WORK_FLOOR, __ATOMIC_RELAXED);
+}
+
 static int32_t begin(struct gpuloop_run *room, struct gpuloop_site *site,
                      const struct gpuloop_region *region, uint64_t work, uint64_t launches)
 {
@@ -132,8 +140,11 @@ static int32_t begin(struct gpuloop_run *room, struct gpuloop_site *site,
         __atomic_store_n(&site->threshold, UINT64_MAX, __ATOMIC_RELAXED);
         return 0;
     }
-    struct run *run =
-        thread_is_active() || crew_is_own_thread() ? NULL : thread_open(frame_of(room));
+    if (thread_is_active() || crew_is_own_thread()) {
+        quieten_if_small(site, work);
+        return 0;
+    }
+    struct run *run = thread_open(frame_of(room));
     if (!run)
         return 0;
     guest_enter(&run->program);

@@ -1,7 +1,8 @@
 /* The one function of an object that finds the runtime, so that users link nothing:
  *
- *     const struct gpuloop_api *connect(struct gpuloop_site *site, uint64_t work)
+ *     const struct gpuloop_api *connect(struct gpuloop_site *site, uint64_t work, uint64_t enough)
  *
+ * It loads nothing until the object's regions have had `enough` work in all.
  * Without the runtime it returns null and shuts the site's guard. Two threads may both load the
  * library, and get the same answer. */
 #include "plugin/codegen/region.h"
@@ -10,6 +11,9 @@
 
 #include <dlfcn.h>
 #include <elf.h>
+
+/* Loading takes about as long as this much work, so less cannot gain anything. */
+enum { LOADING_WORK = 2000000 };
 
 static struct ir_node *is_null(struct ir_builder *b, struct ir_node *pointer)
 {
@@ -60,16 +64,23 @@ struct ir_symbol *region_connector(struct arena *arena, const char *path)
 {
     struct ir_builder *b = ir_builder_new(arena, "connect", false);
     struct ir_node *site = ir_new_input(b, IR_PTR, "site"), *work = ir_new_input(b, IR_U64, "work");
+    struct ir_node *enough = ir_new_input(b, IR_U64, "enough");
+    struct ir_node *tally = ir_symbol_address(b, symbol_of_zeros(arena, "work", 8));
     struct ir_node *cache = ir_symbol_address(b, symbol_of_zeros(arena, "api", 8));
     struct ir_node *get = symbol_library(b, "getenv", false),
                    *untried = is_null(b, ir_load(b, IR_PTR, cache));
 
-    b->pred = ir_both(b, untried, ir_binary_const(b, IR_LT, work, GPULOOP_WORK_FLOOR));
+    struct ir_node *is_small = ir_binary_const(b, IR_LT, work, GPULOOP_WORK_FLOOR);
+    b->pred = untried;
+    struct ir_node *so_far = ir_binary(b, IR_ADD, ir_load(b, IR_U64, tally), work);
+    ir_store(b, tally, so_far);
+    only_if(b, ir_either(b, is_small, ir_binary(b, IR_LT, so_far, enough)));
     only_if(b, is_null(b, IR_CALL_WITH(b, IR_PTR, get, symbol_text(b, "GPULOOP_MODE"))));
     only_if(b, is_null(b, IR_CALL_WITH(b, IR_PTR, get, symbol_text(b, "GPULOOP_LOG"))));
-    struct ir_node *too_small = b->pred;
+    struct ir_node *waits = b->pred;
+    only_if(b, is_small);
     ir_store(b, site, ir_const(b, IR_U64, GPULOOP_WORK_FLOOR));
-    b->pred = ir_both(b, untried, ir_not(b, too_small));
+    b->pred = ir_both(b, untried, ir_not(b, waits));
     load_runtime(b, cache, path);
 
     b->pred = NULL;
@@ -80,4 +91,13 @@ struct ir_symbol *region_connector(struct arena *arena, const char *path)
     ir_store(b, site, ir_const(b, IR_U64, -1));
 
     return symbol_of_function(b->function);
+}
+
+struct ir_node *region_connect(struct ir_builder *b, struct ir_symbol *connector,
+                               struct ir_node *site, struct ir_node *work, bool is_guessed)
+{
+    struct ir_node *callee = ir_symbol_address(b, connector),
+                   *amount = work ? work : ir_const(b, IR_U64, GPULOOP_WORK_FLOOR);
+    return IR_CALL_WITH(b, IR_PTR, callee, site, amount,
+                        ir_const(b, IR_U64, work && !is_guessed ? LOADING_WORK : 0));
 }

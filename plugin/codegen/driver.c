@@ -16,6 +16,7 @@ struct driver {
     struct ir_node *api, *run, *slots;
     struct ir_symbol **routines; /* their drivers */
     struct ir_node *declined;    /* of a SOLE region's launch */
+    const object_set *objects;   /* of its inputs; null in a routine */
     bool *is_nest_output;
 };
 
@@ -150,7 +151,7 @@ static void emit_launch(struct driver *d, const struct nest *nest, uint32_t inde
                                     : ir_mapped(&l.rw, nest->ranges.exprs->slots.items[i]);
         ir_store(b, slot_address(d, i), ir_to_slot(b, value));
     }
-    struct ir_node *twin = ir_symbol_address(b, symbol_of_function(nest_twin(nest)));
+    struct ir_node *twin = ir_symbol_address(b, symbol_of_function(nest_twin(nest, d->objects)));
     struct ir_node *outer = b->pred, *outcome = CALL_RUNTIME(d, IR_I32, launch, d->run,
                                                              number(d, index), d->slots, twin);
     struct ir_node *on_device = ir_binary_const(b, IR_EQ, outcome, GPULOOP_RAN_DEVICE);
@@ -315,6 +316,15 @@ static bool is_sole(const struct region *region)
     return true;
 }
 
+static bool has_guessed_nest(const struct region *region)
+{
+    LIST_EACH (struct nest *, nest, region->nests)
+        LIST_EACH (struct gpuloop_cost, cost, (*nest)->costs)
+            if (cost->flags & GPULOOP_COST_GUESSED)
+                return true;
+    return false;
+}
+
 static uint32_t most_slots(const struct region *region)
 {
     uint32_t most = 1;
@@ -350,13 +360,14 @@ static struct ir_symbol **make_routines(const struct region *region)
 }
 
 static struct ir_function *make_driver(const struct region *region, struct ir_symbol *site_symbol,
-                                       struct ir_symbol *connect, const bool *dead)
+                                       struct ir_symbol *connect, struct region_inputs inputs)
 {
     const struct ir_function *host = region->host;
     struct ir_builder *b = builder_like(host, "driver");
     struct driver driver = {.rw = ir_rewriter(host, b, driver_node),
                             .region = region,
                             .routines = make_routines(region),
+                            .objects = inputs.objects,
                             .is_nest_output = IR_TABLE(host, bool)},
                   *d = &driver;
     struct ir_node *outputs = ir_new_input(b, IR_PTR, "outputs"),
@@ -370,8 +381,8 @@ static struct ir_function *make_driver(const struct region *region, struct ir_sy
                      (estimate.is_guessed ? GPULOOP_REGION_GUESSED : 0);
     d->run = ir_local(b, sizeof(struct gpuloop_run), "run");
     d->slots = ir_local(b, 8 * (uint64_t)most_slots(region), "slots");
-    d->api = IR_CALL_WITH(b, IR_PTR, ir_symbol_address(b, connect), site,
-                          is_forced ? ir_const(b, IR_U64, GPULOOP_WORK_FLOOR) : estimate.work);
+    d->api = region_connect(b, connect, site, is_forced ? NULL : estimate.work,
+                            estimate.is_guessed || has_guessed_nest(region));
     b->pred = ir_not(b, ir_binary_const(b, IR_EQ, d->api, 0));
     struct ir_node *accepted = CALL_RUNTIME(d, IR_I32, begin, d->run, site,
                                             ir_symbol_address(b, descriptor_of(region, flags)),
@@ -380,7 +391,7 @@ static struct ir_function *make_driver(const struct region *region, struct ir_sy
 
     ir_rewrite_nodes(&d->rw, host->body->first, NULL);
     IR_EACH (node, host->body)
-        if (node->op == IR_INPUT && dead[node->imm])
+        if (node->op == IR_INPUT && inputs.dead[node->imm])
             CALL_RUNTIME(d, IR_VOID, discard, d->run,
                          ir_convert(b, IR_U64, ir_mapped(&d->rw, node)));
     CALL_RUNTIME(d, IR_VOID, end, d->run);
@@ -408,14 +419,14 @@ static void add_sources(struct region_code *code, const struct nest *nest, struc
     }
 }
 
-struct region_code region_generate(struct region *region, const bool *dead,
+struct region_code region_generate(struct region *region, struct region_inputs inputs,
                                    struct ir_symbol *connect)
 {
     struct arena *arena = region->host->arena;
-    region_fuse(region, dead);
+    region_fuse(region, inputs.dead);
     struct ir_symbol *site = symbol_of_zeros(arena, "site", sizeof(struct gpuloop_site));
     struct region_code code = {.guard = symbol_of_function(make_guard(region, site))};
-    code.driver = symbol_of_function(make_driver(region, site, connect, dead));
+    code.driver = symbol_of_function(make_driver(region, site, connect, inputs));
     LIST_EACH (struct nest *, nest, region->nests)
         if (!(*nest)->obstacle)
             add_sources(&code, *nest, arena);

@@ -112,7 +112,8 @@ void nest_describe_sharing(struct nest *nest, const struct plan *plan);
 
 /* twin.c */
 bool nest_twin_can_start_anywhere(const struct nest *nest);
-struct ir_function *nest_twin(const struct nest *nest);
+/* `objects`, unless null, are those of the inputs of the function that holds the nest. */
+struct ir_function *nest_twin(const struct nest *nest, const object_set *objects);
 
 /* Adds a stage's IR to the trace, if there is one. */
 void nest_trace(const struct region_options *options, const char *stage,

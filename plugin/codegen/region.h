@@ -3,15 +3,16 @@
 #define GPULOOP_CODEGEN_REGION_H
 
 #include "plugin/analysis/obstacle.h"
-#include "plugin/ir/ir.h"
+#include "plugin/codegen/objects.h"
+#include "plugin/ir/build.h"
 #include "runtime/abi.h"
 
 struct region_options {
     const char *function;
     struct ir_place place;
-    enum gpuloop_fp fp;         /* of the whole region */
-    enum gpuloop_fp default_fp; /* of a loop that asks for none */
-    bool contracted;
+    enum gpuloop_fp fp;            /* of the whole region */
+    enum gpuloop_fp default_fp;    /* of a loop that asks for none */
+    bool contracted, reassociated; /* by the build's own options */
     uint32_t vector_bytes;
     size_t arena_limit_bytes; /* once the arena has grown to this, no more nests are planned */
     struct text *trace;       /* receives each stage's IR, unless null */
@@ -70,11 +71,20 @@ struct region_code {
     LIST(const char *) source_names; /* and the nest's line, followed by the schedule's name */
 };
 
-/* `dead[k]` says that nothing afterwards reads what input k points to. */
-struct region_code region_generate(struct region *region, const bool *dead,
+/* What is known of each of a region's inputs. */
+struct region_inputs {
+    const bool *dead; /* nothing afterwards reads what it points to */
+    const object_set *objects;
+};
+
+struct region_code region_generate(struct region *region, struct region_inputs inputs,
                                    struct ir_symbol *connect);
 
 /* The function through which an object's drivers find the runtime, at `path` as a last resort. */
 struct ir_symbol *region_connector(struct arena *arena, const char *path);
+
+/* Calls that, and gives the runtime's table of calls, or null. A null `work` insists on it. */
+struct ir_node *region_connect(struct ir_builder *b, struct ir_symbol *connector,
+                               struct ir_node *site, struct ir_node *work, bool is_guessed);
 
 #endif

@@ -1,18 +1,12 @@
 #include "plugin/codegen/timer.h"
 
+#include "plugin/codegen/region.h"
 #include "plugin/codegen/symbol.h"
 #include "plugin/ir/predicate.h"
 
 static struct ir_node *is_zero(struct ir_builder *b, struct ir_node *value)
 {
     return ir_binary_const(b, IR_EQ, value, 0);
-}
-
-static struct ir_node *connect_to(struct ir_builder *b, struct ir_symbol *connect,
-                                  struct ir_node *timer)
-{
-    return IR_CALL_WITH(b, IR_PTR, ir_symbol_address(b, connect), timer,
-                        ir_const(b, IR_U64, GPULOOP_WORK_FLOOR));
 }
 
 static struct ir_symbol *make_start(struct arena *arena, struct ir_symbol *room,
@@ -23,7 +17,7 @@ static struct ir_symbol *make_start(struct arena *arena, struct ir_symbol *room,
     b->pred = ir_not(b, is_zero(b, skipped));
     ir_store(b, timer, ir_binary_const(b, IR_ADD, skipped, -1));
     b->pred = is_zero(b, skipped);
-    struct ir_node *api = connect_to(b, connect, timer);
+    struct ir_node *api = region_connect(b, connect, timer, NULL, false);
     struct ir_node *is_timed = b->pred = ir_both(b, b->pred, ir_not(b, is_zero(b, api)));
     struct ir_node *started = IR_CALL_WITH(b, IR_U64, RUNTIME_ENTRY(b, api, start_timer), timer);
     b->pred = NULL;
@@ -39,7 +33,7 @@ static struct ir_symbol *make_stop(struct arena *arena, struct ir_symbol *room,
     struct ir_node *started = ir_new_input(b, IR_U64, "started"),
                    *timer = ir_symbol_address(b, room);
     b->pred = ir_not(b, is_zero(b, started));
-    struct ir_node *api = connect_to(b, connect, timer);
+    struct ir_node *api = region_connect(b, connect, timer, NULL, false);
     IR_CALL_WITH(b, IR_VOID, RUNTIME_ENTRY(b, api, stop_timer), timer, started,
                  symbol_text(b, loop->place.file ? loop->place.file : ""),
                  ir_const(b, IR_U32, loop->place.line), symbol_text(b, loop->function),

@@ -105,7 +105,9 @@ bool twin_node(struct ir_rewriter *rw, struct ir_node *node)
 {
     struct twin *t = (struct twin *)rw;
     struct ir_builder *b = rw->to;
-    if (node->op == IR_INPUT) {
+    if (node->op == IR_INPUT && t->given && t->given[node->imm]) {
+        rw->map[node->id] = t->given[node->imm];
+    } else if (node->op == IR_INPUT) {
         rw->map[node->id] = twin_load(b, node->type, t->slots, (uint32_t)node->imm);
     } else if (node->op == IR_MATH) {
         struct ir_node *args[3];
@@ -134,13 +136,24 @@ struct twin twin_new(const struct nest *nest, const struct ir_function *from, co
     return t;
 }
 
+/* Where the build lets GCC fuse or reorder, vectors change how a running sum is rounded. */
+static bool could_round_otherwise(const struct nest *nest)
+{
+    LIST_EACH (struct gpuloop_cost, cost, nest->costs)
+        if (cost->kernel == GPULOOP_ON_HOST && cost->chain_ops > 0)
+            return nest->options->contracted || nest->options->reassociated;
+    return false;
+}
+
 struct ir_function *twin_finish(struct twin *t, struct ir_node *succeeded)
 {
     struct ir_builder *b = t->rw.to;
     b->pred = NULL;
     struct ir_node *result = ir_convert(b, IR_I32, ir_truth(b, succeeded));
     LIST_PUSH(b->function->arena, b->function->outputs, result);
-    return ir_clean(b->function, false);
+    struct ir_function *function = ir_clean(b->function, false);
+    function->wants_vectors = !could_round_otherwise(t->nest);
+    return function;
 }
 
 /* After threads have run the earlier iterations, the reductions carry on from the result slots. */
@@ -161,8 +174,8 @@ static bool resuming_node(struct ir_rewriter *rw, struct ir_node *node)
     return twin_node(rw, node);
 }
 
-/* GCC vectorises no loop with two exits. So an innermost loop runs up to `last` without its own
- * test, which the guard has vouched for, and only what is left of it with that. */
+/* An innermost loop runs up to `last` without its own test, which the guard has vouched for, and
+ * only what is left of it with that. */
 static void run_stretch_alone(struct twin *t, const struct ir_node *exit)
 {
     const struct nest *nest = t->nest;
@@ -179,6 +192,51 @@ static void run_stretch_alone(struct twin *t, const struct ir_node *exit)
     b->pred = ir_both(b, outer, ir_not(b, stops_short));
     t->dropped_exit = NULL;
     t->last = NULL;
+}
+
+/* The loop's count, if it is certain whatever the guard finds, and nothing comes before its test.
+ */
+static struct ir_node *certain_count(struct twin *t, struct ir_node *loop, struct trip *trip)
+{
+    ir_nodes assumptions = {0};
+    if (loop->pred || !trip_match(loop, TRIP_PROVEN, trip))
+        return NULL;
+    bool is_tested = false;
+    IR_EACH (node, loop) {
+        is_tested |= node == trip->exit;
+        if (is_tested ? node->op == IR_EXIT && node != trip->exit
+                      : node->op != IR_MU && !ir_is_pure(node))
+            return NULL;
+    }
+    t->ranged_loop = loop;
+    ir_rewrite_nodes(&t->rw, t->rw.from->body->first, loop);
+    struct ir_node *count = trip_count(&t->values, trip, &assumptions);
+    LIST_EACH (struct ir_node *, assumption, assumptions)
+        if (!ir_is_const(*assumption, 1))
+            return NULL;
+    return count;
+}
+
+/* Copies the nest, and gives whether its loop has ended. GCC neither vectorises a loop with two
+ * exits, nor merges it with those inside, so that is avoided where it can be. */
+static struct ir_node *copy_nest(struct twin *t)
+{
+    const struct nest *nest = t->nest;
+    const struct ir_function *from = t->rw.from;
+    struct ir_builder *b = t->rw.to;
+    struct ir_node *loop = transform_top_loop(from), *count = NULL;
+    struct trip trip;
+    bool can_drop_test = t->is_ranged && t->last && !nest->may_stop_early;
+    if (can_drop_test && !from->outputs.count && (count = certain_count(t, loop, &trip))) {
+        struct ir_node *stops_short = ir_binary(b, IR_LT, t->last, count);
+        twin_copy_range(t, loop, t->first, ir_binary(b, IR_MIN, t->last, count), trip.exit);
+        return ir_both(b, b->pred, ir_not(b, stops_short));
+    }
+    if (can_drop_test && !ir_contains(loop, IR_LOOP) && trip_match(loop, TRIP_TRUSTS_LOADS, &trip))
+        run_stretch_alone(t, trip.exit);
+    struct ir_node *whole = b->pred;
+    ir_rewrite_nodes(&t->rw, from->body->first, NULL);
+    return ir_both(b, whole, ir_not(b, ir_taken(b, t->stop)));
 }
 
 static void offer_helper(struct twin *t, size_t offset_bytes, struct ir_function *helper)
@@ -206,29 +264,59 @@ static void offer_helpers(struct twin *t)
     b->pred = ir_not(b, is_asked);
 }
 
-struct ir_function *nest_twin(const struct nest *nest)
+/* GCC heeds `restrict` only on parameters, so these inputs become more of those. */
+static uint32_t restrict_inputs(struct twin *t, const object_set *objects)
+{
+    const struct ir_function *from = t->rw.from;
+    const bool *restricted = objects_restricted_inputs(from, &t->nest->original.inputs, objects);
+    uint32_t count = 0;
+    t->given = ARENA_NEW(from->arena, struct ir_node *, from->inputs.count);
+    for (uint32_t k = 0; k < from->inputs.count; k++) {
+        t->given[k] = restricted[k] ? ir_new_input(t->rw.to, IR_PTR, NULL) : NULL;
+        count += restricted[k];
+    }
+    return count;
+}
+
+/* A twin that fetches the other parameters of `inner` from the slots. */
+static struct ir_function *wrapped(const struct twin *inner, struct ir_function *function)
+{
+    const struct ir_function *from = inner->rw.from;
+    struct twin t = twin_new(inner->nest, from, "twin", NULL);
+    struct ir_builder *b = t.rw.to;
+    ir_nodes operands = {0};
+    LIST_PUSH(from->arena, operands, ir_symbol_address(b, symbol_of_function(function)));
+    LIST_PUSH(from->arena, operands, t.slots);
+    LIST_PUSH(from->arena, operands, t.first);
+    LIST_PUSH(from->arena, operands, t.last);
+    if (t.nest->record.flags & GPULOOP_NEST_HELPERS)
+        offer_helpers(&t);
+    for (uint32_t k = 0; k < from->inputs.count; k++)
+        if (inner->given[k])
+            LIST_PUSH(from->arena, operands, twin_load(b, IR_PTR, t.slots, k));
+    struct ir_node *ended = ir_call(b, IR_I32, operands.count, operands.items);
+    return twin_finish(&t, ir_both(b, b->pred, ir_not(b, ir_binary_const(b, IR_EQ, ended, 0))));
+}
+
+struct ir_function *nest_twin(const struct nest *nest, const object_set *objects)
 {
     const struct sharing *sharing = &nest->sharing;
     const struct ir_function *original =
         sharing->function ? sharing->function : nest->original.function;
     struct twin t = twin_new(nest, original, "twin", resuming_node);
     struct ir_builder *b = t.rw.to;
-    struct ir_node *loop = transform_top_loop(original);
-    struct trip trip;
     t.is_ranged = sharing->function || (nest->record.flags & GPULOOP_NEST_RANGED);
     t.carried_starts = ARENA_NEW(original->arena, struct ir_node *, sharing->carried.count);
-    if (nest->record.flags & GPULOOP_NEST_HELPERS)
+    uint32_t restricted = objects && nest->options->vector_bytes ? restrict_inputs(&t, objects) : 0;
+    if (!restricted && (nest->record.flags & GPULOOP_NEST_HELPERS))
         offer_helpers(&t);
     if (sharing->function)
         t.last = NULL;
-    else if (t.is_ranged && !ir_contains(loop, IR_LOOP) && !nest->may_stop_early &&
-             trip_match(loop, TRIP_TRUSTS_LOADS, &trip))
-        run_stretch_alone(&t, trip.exit);
-    struct ir_node *whole = b->pred;
-    ir_rewrite_nodes(&t.rw, original->body->first, NULL);
-    struct ir_node *finished = ir_both(b, whole, ir_not(b, ir_taken(b, t.stop)));
+    struct ir_node *finished = copy_nest(&t);
     for (uint32_t i = 0; i < original->outputs.count; i++)
         twin_store(b, t.slots, nest_first_output(nest) + i,
                    ir_mapped(&t.rw, original->outputs.items[i]));
-    return twin_finish(&t, finished);
+    struct ir_function *function = twin_finish(&t, finished);
+    function->restricted_inputs = restricted;
+    return restricted ? wrapped(&t, function) : function;
 }

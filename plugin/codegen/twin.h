@@ -11,6 +11,7 @@ struct twin {
     struct trip_values values;
     const struct nest *nest;
     struct ir_node *slots, *first, *last; /* without `last`, the loop runs to its end */
+    struct ir_node **given;               /* unless null: the inputs that are parameters */
     struct ir_node **carried_starts;      /* the first value of each of the sharing's reductions */
     const struct ir_node *dropped_exit;
     const struct ir_node *ranged_loop; /* the one for which `values` are wanted */

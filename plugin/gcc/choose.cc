@@ -3,6 +3,7 @@
 #include "plugin/gcc/control.h"
 #include "plugin/gcc/dead.h"
 #include "plugin/gcc/dump.h"
+#include "plugin/gcc/objects.h"
 #include "plugin/gcc/openmp.h"
 #include "plugin/gcc/remarks.h"
 
@@ -72,8 +73,9 @@ class chooser
         separate_chosen();
         std::vector<guard> guards;
         for (const candidate &c : chosen) {
-            region_code code = region_generate(
-                c.plan, find_dead_inputs(owner, shape, c.blocks, c.lifted), connector);
+            region_inputs inputs = {find_dead_inputs(owner, shape, c.blocks, c.lifted),
+                                    find_input_objects(owner, c.lifted)};
+            region_code code = region_generate(c.plan, inputs, connector);
             dump_kernels(owner.settings, code);
             guards.push_back({c.way_in, c.blocks.blocks, c.lifted, code, c.location});
             said.add_verdicts(owner, *c.plan);
@@ -98,8 +100,9 @@ class chooser
         options.fp = control_fp(controls_at(c.location), options.default_fp);
         options.arena_limit_bytes = arena_limit_bytes;
         options.contracted = rules.contracts;
+        options.reassociated = rules.reassociates;
         if (optimize)
-            options.vector_bytes = flag_tree_loop_vectorize && optimize > 2
+            options.vector_bytes = flag_tree_loop_vectorize && !optimize_size
                                        ? unsigned(constant_lower_bound(GET_MODE_SIZE(
                                              targetm.vectorize.preferred_simd_mode(DFmode))))
                                        : 8;

@@ -341,12 +341,30 @@ tree unique_name(const unit &owner, const char *name)
                                        name, owner.generated.size()));
 }
 
+/* At -O2 GCC vectorises only a loop whose count and pointers it knows all about. It may know that
+ * of the original, but never does of a twin, which would then be several times slower. */
+tree options_with_vectors(tree like)
+{
+    if (flag_vect_cost_model != VECT_COST_MODEL_VERY_CHEAP && optimize < 3)
+        return DECL_FUNCTION_SPECIFIC_OPTIMIZATION(like);
+    const int overlap_checks = 32;
+    gcc_options options = global_options;
+    if (optimize < 3)
+        options.x_flag_vect_cost_model = VECT_COST_MODEL_DYNAMIC;
+    if (!optimize_size)
+        options.x_str_align_loops = "64";
+    options.x_param_vect_max_version_for_alias_checks = overlap_checks;
+    return build_optimization_node(&options, &global_options_set);
+}
+
 tree declare_function(const unit &owner, const ir_symbol &symbol, tree like, location_t location)
 {
     const ir_function &function = *symbol.function;
     std::vector<tree> types;
     LIST_EACH (ir_scalar, type, function.inputs)
         types.push_back(tree_type(*type));
+    for (size_t i = types.size() - function.restricted_inputs; i < types.size(); i++)
+        types[i] = build_qualified_type(types[i], TYPE_QUAL_RESTRICT);
     tree result_type = tree_type(function.outputs.items[0]->type);
     tree decl = build_decl(location, FUNCTION_DECL, unique_name(owner, symbol.name),
                            build_function_type_array(result_type, int(types.size()), types.data()));
@@ -356,7 +374,9 @@ tree declare_function(const unit &owner, const ir_symbol &symbol, tree like, loc
     DECL_UNINLINABLE(decl) = !function.is_small;
     DECL_DECLARED_INLINE_P(decl) = DECL_NO_INLINE_WARNING_P(decl) =
         DECL_DISREGARD_INLINE_LIMITS(decl) = function.is_small;
-    DECL_FUNCTION_SPECIFIC_OPTIMIZATION(decl) = DECL_FUNCTION_SPECIFIC_OPTIMIZATION(like);
+    DECL_FUNCTION_SPECIFIC_OPTIMIZATION(decl) = function.wants_vectors
+                                                    ? options_with_vectors(like)
+                                                    : DECL_FUNCTION_SPECIFIC_OPTIMIZATION(like);
     DECL_FUNCTION_SPECIFIC_TARGET(decl) = DECL_FUNCTION_SPECIFIC_TARGET(like);
     DECL_RESULT(decl) = build_decl(location, RESULT_DECL, NULL_TREE, result_type);
     DECL_CONTEXT(DECL_RESULT(decl)) = decl;

@@ -175,12 +175,14 @@ struct ir_function {
     struct ir_node *body;
     uint32_t node_count;
     LIST(enum ir_scalar) inputs;
+    uint32_t restricted_inputs; /* this many of the last are `restrict` */
     ir_nodes outputs;
     ir_nodes assumptions; /* nests only: booleans that the guard must find true */
     bool speculates;      /* computes values that the original might not, so overflow must wrap */
     bool returns_by_address; /* through its first input */
-    bool needs_team; /* has OpenMP directives of its caller's team, read as by a team of one */
-    bool is_small;   /* worth inlining into its one caller */
+    bool needs_team;    /* has OpenMP directives of its caller's team, read as by a team of one */
+    bool is_small;      /* worth inlining into its one caller */
+    bool wants_vectors; /* GCC is to vectorise it as at -O3, if it vectorises at all */
 };
 
 struct ir_function *ir_function_new(struct arena *arena, const char *name);

@@ -139,7 +139,9 @@ static const char *refusal(struct policy_run *run, enum policy_readiness device,
                            struct policy_entry *entry)
 {
     struct policy_site *site = run->site;
-    if (run->work / run->launches < hardware_least_work()) {
+    /* A driver cannot go back to the original, and adds something to every launch. */
+    double lanes = is_sole(run) ? 1 : cost_max(site->lanes, 1);
+    if (launch_work(run) < lanes * (double)hardware_least_work()) {
         mark_futile(run);
         return "small";
     }

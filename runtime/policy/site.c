@@ -27,9 +27,13 @@ struct policy_site *policy_site_new(const struct gpuloop_region *region)
     site->copy.scale = site->compute.scale = 1;
     site->nest_count = region->nests.count;
     for (uint32_t k = 0; k < site->nest_count; k++) {
-        site->shareable |= (descriptor_nests(region)[k].flags & GPULOOP_NEST_SHAREABLE) != 0;
-        site->searches |= (descriptor_nests(region)[k].flags & GPULOOP_NEST_SEARCH) != 0;
-        site->nests[k].guessed = cost_is_guessed(region, &descriptor_nests(region)[k]);
+        const struct gpuloop_nest *nest = &descriptor_nests(region)[k];
+        site->shareable |= (nest->flags & GPULOOP_NEST_SHAREABLE) != 0;
+        site->searches |= (nest->flags & GPULOOP_NEST_SEARCH) != 0;
+        site->nests[k].guessed = cost_is_guessed(region, nest);
+        double lanes = cost_least_lanes(region, nest);
+        if (nest->kernels.count && !(nest->flags & GPULOOP_NEST_SERIAL))
+            site->lanes = site->lanes > 0 ? cost_min(site->lanes, lanes) : lanes;
     }
     pthread_mutex_lock(&policy_lock);
     site->next = sites;

@@ -52,10 +52,10 @@ expect_match 'mistakes.c:19: warning: .*several loops' err
 expect_status 0 gpuloop_cc -O2 -Werror -c mistakes.c
 
 cat >program.c <<'END'
-int a[100000];
+int a[3000000];
 int main(int argc, char **argv)
 {
-    for (int i = 0; i < 100000; i++)
+    for (int i = 0; i < 3000000; i++)
         a[i] = i * argc;
     return argv == 0;
 }

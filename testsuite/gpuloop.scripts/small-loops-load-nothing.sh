@@ -42,6 +42,16 @@ expect_log log '.reason == "small"'
 [ "$(jq -s 'map(.calls // 0) | add' log)" -eq 200000 ] || fail "the log miscounts the calls"
 [ "$(wc -l <log)" -le 10 ] || fail "the log does not aggregate the calls"
 
+# Larger loops load it only once they have added up to as much as that costs.
+sed 's/200000/10/; s/16/10000/' small.c >few.c
+gpuloop_cc -O2 few.c -o small
+trace
+expect_no_match libgpuloop loaded
+sed 's/200000/100/; s/16/10000/' small.c >more.c
+gpuloop_cc -O2 more.c -o small
+trace
+expect_match libgpuloop loaded
+
 # The trace does show OpenCL when it is loaded.
 require_opencl
 sed 's/200000/1/' small.c >once.c
