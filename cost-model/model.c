@@ -94,6 +94,15 @@ struct cost_bounds cost_spread(const struct profile_host *host,
     return (struct cost_bounds){serial.issue_s / busy, serial.memory_s / cost_max(1, streams)};
 }
 
+static double most_terms(const struct cost_features *features)
+{
+    const struct gpuloop_fold *folds = descriptor_folds(features->region, features->nest);
+    double terms = 0;
+    for (uint32_t k = 0; k < features->nest->folds.count; k++)
+        terms = cost_max(terms, amount(features, folds[k].terms));
+    return terms;
+}
+
 struct cost_bounds cost_shared(const struct profile_host *host,
                                const struct cost_features *features, struct cost_bounds serial,
                                unsigned threads, bool inspected)
@@ -105,7 +114,8 @@ struct cost_bounds cost_shared(const struct profile_host *host,
     double passes = inspected ? COST_INSPECTED_PASSES : 1;
     bounds.issue_s *=
         passes * (1 + (double)idle / cost_max(1, (double)trips)) / host->thread_efficiency;
-    bounds.memory_s *= passes;
+    /* One thread adds up the terms of an ordered sum. */
+    bounds.memory_s = cost_max(bounds.memory_s * passes, most_terms(features) * host->chain_s);
     return bounds;
 }
 

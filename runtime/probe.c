@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LEAST_TRIPS = 16, LEAST_SHARES = 512 };
+enum { LEAST_TRIPS = 16, LEAST_SHARES = 512, GLIMPSE_SHARES = 32, LEAST_WORK = 200000 };
 
 /* A shorter nest is not worth waiting for a device, however wrong its prediction. */
 static const double long_s = 0.1, probe_s = 2e-3;
@@ -17,22 +17,34 @@ static bool is_pure_reduction(const struct job *job)
     return job->nest->results && !job_has(job, GPULOOP_NEST_RANGED) && !job->writes_cells;
 }
 
+/* 0 if there is nothing to be learnt. */
+static int64_t trips_to_time(const struct job *job, const struct policy_decision *prediction)
+{
+    int64_t trips = job_trips(job);
+    double original_s = prediction->times.original_s;
+    if (policy_wants_glimpse(&job->run->policy, prediction))
+        return trips / GLIMPSE_SHARES;
+    if (!(job->region->flags & GPULOOP_REGION_GUESSED) || original_s < long_s ||
+        trips < (int64_t)LEAST_TRIPS * LEAST_SHARES)
+        return 0;
+    return (int64_t)clamp_u64((uint64_t)((double)trips * probe_s / original_s), LEAST_TRIPS,
+                              (uint64_t)trips / LEAST_SHARES);
+}
+
 void probe_reduction(struct job *job, const struct policy_launch *launch)
 {
     struct run *run = job->run;
-    if (!(job->region->flags & GPULOOP_REGION_GUESSED) || launch->threads < 2 || launch->done ||
-        launch->fetch_bytes || job_trips(job) < (int64_t)LEAST_TRIPS * LEAST_SHARES ||
-        !is_pure_reduction(job) || atomic_load(&job->memory->probed))
+    if (launch->threads < 2 || launch->done || launch->fetch_bytes ||
+        expr_amount(job->values[job->nest->work]) < LEAST_WORK || !is_pure_reduction(job) ||
+        atomic_load(&job->memory->probed))
         return;
     struct policy_decision decision = policy_predict(&run->policy, launch);
-    if (decision.times.original_s < long_s)
-        return;
-    atomic_store(&job->memory->probed, true);
     decision.action = POLICY_SLICE;
     decision.threads = 1;
-    decision.slice_end =
-        (int64_t)clamp_u64((uint64_t)((double)job_trips(job) * probe_s / decision.times.original_s),
-                           LEAST_TRIPS, (uint64_t)job_trips(job) / LEAST_SHARES);
+    decision.slice_end = trips_to_time(job, &decision);
+    if (!decision.slice_end)
+        return;
+    atomic_store(&job->memory->probed, true);
 
     uint64_t slots[GPULOOP_MAX_SLOTS];
     struct guest program = run->program;

@@ -1,6 +1,7 @@
-/* Times a few iterations of a long reduction whose work depends on data, before the policy has to
- * decide. Such a nest cannot be handed to the device half-way, so slices would not do. It writes
- * nothing, so the probe's results are simply dropped. */
+/* Times a few iterations of a reduction before the policy has to decide: of a long one whose work
+ * depends on data, or of one that may be too brief for threads. Such a nest cannot change sides
+ * half-way, so slices would not do. It writes nothing, so the probe's results are simply dropped.
+ */
 #ifndef GPULOOP_RUNTIME_PROBE_H
 #define GPULOOP_RUNTIME_PROBE_H
 

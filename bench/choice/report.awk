@@ -1,4 +1,4 @@
-# Summarises the files `suite`, `samples`, `openmp` and `processes`, given in that order.
+# Summarises the files `suite`, `samples`, `openmp`, `processes` and `specials`, given in that order.
 function least(a, b) { return a < b ? a : b }
 function most(a, b) { return a > b ? a : b }
 
@@ -61,6 +61,8 @@ function report_processes() {
     printf "\n%d of %d whole processes are within 3%%, 2 ms or 2 ns an entry of the plain build.\n%s", checks - misses, checks, missed
     printf "%s", special
     if (cold)
+        printf "The sides that cold processes chose took %.1f%% longer than the faster.\n", 100 * (cold_chosen / cold_best - 1)
+    if (cold)
         printf "From a cold process, %.1f%% of %d choices are within 10%% of the faster side; regret %.1f%%; worst %.2f times, %s.\n", 100 * cold_right / cold, cold, 100 * (cold_spent / cold_best - 1), cold_worst, cold_worst_point
 }
 
@@ -99,7 +101,7 @@ FILENAME ~ /openmp$/ {
 }
 
 # NAME SIZE SET-UP ENTRIES PLAIN_US GPULOOP_US SIDE FORCED_THREADS_US
-FILENAME ~ /processes$/ {
+FILENAME ~ /(processes|specials)$/ {
     line = sprintf("  %s %s, %s: %.2f ms for %.2f, %+.1f%%", $1, $2, $3, $6 / 1e3, $5 / 1e3, 100 * ($6 / $5 - 1))
     checks++
     if ($6 - $5 > most(most(0.03 * $5, 2000), 0.002 * $4)) {
@@ -114,6 +116,7 @@ FILENAME ~ /processes$/ {
         cold++
         cold_right += chosen <= 1.1 * best
         cold_spent += $6
+        cold_chosen += chosen
         cold_best += best
         if (chosen / best > cold_worst) {
             cold_worst = chosen / best

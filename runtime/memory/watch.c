@@ -34,7 +34,7 @@ enum { FOUND_PER_SCAN = 64, HIGH_DESCRIPTOR = 1000, SPARE_DESCRIPTORS = 8 };
 static struct {
     int file;
     struct stat status;
-    bool is_missing;
+    bool is_tried, is_missing;
 } watcher = {.file = -1};
 
 static bool has_watcher(void)
@@ -44,25 +44,44 @@ static bool has_watcher(void)
            now.st_dev == watcher.status.st_dev && now.st_ino == watcher.status.st_ino;
 }
 
-/* Out of the way of the numbers that the program's own files would have had. */
-static int moved_high(int file)
+static int open_low(void)
 {
+    struct uffdio_api api = {.api = UFFD_API, .features = FEATURE_ASYNC | FEATURE_UNPOPULATED};
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
         limit.rlim_cur < HIGH_DESCRIPTOR + SPARE_DESCRIPTORS)
         return -1;
-    return fcntl(file, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    int file = (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | USER_MODE_ONLY);
+    if (file < 0 || ioctl(file, UFFDIO_API, &api) == 0)
+        return file;
+    close(file);
+    return -1;
 }
 
+static bool could_open_watcher(void)
+{
+    if (watcher.is_tried)
+        return !watcher.is_missing;
+    int file = open_low();
+    if (file >= 0)
+        close(file);
+    watcher.is_tried = true;
+    watcher.is_missing = file < 0;
+    return file >= 0;
+}
+
+/* It goes out of the way of the numbers that the program's own files would have had. Making room
+ * there takes a threaded process several milliseconds, so it waits until the device is in use. */
 static bool open_watcher(void)
 {
     if (watcher.is_missing || has_watcher())
         return !watcher.is_missing;
-    struct uffdio_api api = {.api = UFFD_API, .features = FEATURE_ASYNC | FEATURE_UNPOPULATED};
-    int file = (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | USER_MODE_ONLY);
-    watcher.file = file >= 0 && ioctl(file, UFFDIO_API, &api) == 0 ? moved_high(file) : -1;
+    struct shelter shelter = shelter_enter();
+    int file = open_low();
+    watcher.file = file >= 0 ? fcntl(file, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR) : -1;
     if (file >= 0)
         close(file);
+    shelter_leave(shelter);
     watcher.is_missing = watcher.file < 0 || fstat(watcher.file, &watcher.status) != 0;
     return !watcher.is_missing;
 }
@@ -87,7 +106,7 @@ bool watch_is_sound(const struct mappings *mappings)
         if (mappings->items[k].kind == MAPPING_DEVICE)
             return false;
     struct shelter shelter = shelter_enter();
-    bool is_sound = !watcher.is_missing && is_unfiltered_and_unpinned() && open_watcher();
+    bool is_sound = !watcher.is_missing && is_unfiltered_and_unpinned() && could_open_watcher();
     shelter_leave(shelter);
     return is_sound;
 }
@@ -132,7 +151,7 @@ enum watch_start watch_mapping(const struct mapping *mapping)
     spans_free(&known);
     struct uffdio_register request = {.range = {mapping->span.lo, span_bytes(mapping->span)},
                                       .mode = UFFDIO_REGISTER_MODE_WP};
-    if (!has_watcher() || ioctl(watcher.file, UFFDIO_REGISTER, &request) != 0)
+    if (!open_watcher() || ioctl(watcher.file, UFFDIO_REGISTER, &request) != 0)
         return WATCH_REFUSED;
     return was_watched ? WATCH_CONTINUED : WATCH_BEGUN;
 }

@@ -118,9 +118,12 @@ void policy_ran_shared(struct policy_run *run, const struct policy_decision *dec
     double share = 1;
     if (decision->done == 0)
         run->slices_s = run->slices_modelled_s = 0;
+    run->glimpsed_s = 0;
     if (decision->action == POLICY_SLICE) {
         double trips = (double)(decision->slice_end - decision->done);
         share = trips / (double)(decision->trips - decision->done);
+        if (decision->done == 0 && decision->threads < 2)
+            run->glimpsed_s = shared->host_s * (1 - share) / share;
         double slice_s = decision->threads > 1 ? SITE_SHARED_SLICE_S : SITE_SLICE_S;
         double growth = shared->host_s > slice_s / 2 ? slice_s / shared->host_s : 2;
         run->slice_trips = (int64_t)cost_min(cost_max(trips * growth, 1), 1e18);

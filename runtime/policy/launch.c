@@ -4,7 +4,7 @@
 #include "runtime/policy/prospects.h"
 #include "runtime/policy/threads.h"
 
-/* The cost of a guessed nest may change along the way. */
+/* The cost of a guessed nest may change along the way. A glimpse is one such share, too. */
 enum { LEAST_SLICES = 32 };
 
 /* With fewer iterations for each, threads would be idle for much of a slice. */
@@ -183,11 +183,16 @@ static bool in_doubt(const struct policy_run *run, const struct question *questi
                COST_MARGIN * (decision->times.compute_s + question->copy_s);
 }
 
+static bool is_glimpse(const struct question *question, const struct policy_decision *decision)
+{
+    return question->wants_glimpse && question->can_slice && decision->threads < 2;
+}
+
 static void run_on_host(const struct policy_run *run, const struct question *question,
                         struct policy_decision *decision, bool sliced)
 {
     int64_t left = decision->trips - decision->done;
-    if (!sliced || left < 2) {
+    if (!(sliced || is_glimpse(question, decision)) || left < 2) {
         bool declines =
             question->can_decline && decision->threads < 2 && !in_doubt(run, question, decision);
         decision->action = declines ? POLICY_ORIGINAL : POLICY_TWIN;
@@ -196,7 +201,7 @@ static void run_on_host(const struct policy_run *run, const struct question *que
     double trips = decision->done > 0 && run->slice_trips > 0
                        ? (double)run->slice_trips
                        : (double)left * SITE_SLICE_S / cost_max(question->host_s, SITE_SLICE_S);
-    if (question->known->guessed)
+    if (question->known->guessed || is_glimpse(question, decision))
         trips = cost_min(trips, (double)decision->trips / LEAST_SLICES);
     if (decision->threads > 1) {
         int64_t each = (int64_t)trips / decision->threads;
@@ -437,6 +442,11 @@ struct policy_decision policy_predict(const struct policy_run *run,
     decision.action = POLICY_DEVICE;
     decision.reason = "forced";
     return decision;
+}
+
+bool policy_wants_glimpse(const struct policy_run *run, const struct policy_decision *prediction)
+{
+    return !is_threaded(run) && threads_might_pay(prediction->times.original_s);
 }
 
 void policy_sample(const struct policy_run *run, const struct policy_launch *launch,

@@ -109,8 +109,9 @@ struct policy_run {
     double regret_s;                            /* lost by staying with the data on the device */
     double slices_s, slices_modelled_s;         /* of the launch in hand */
     double prior_s, prior_scale;                /* the weight and the verdict of earlier launches */
-    int64_t slice_trips;                        /* the length of the next slice */
-    struct contest *contest;                    /* or null */
+    double glimpsed_s;   /* what is left of it would take at the pace of its first slice; or 0 */
+    int64_t slice_trips; /* the length of the next slice */
+    struct contest *contest; /* or null */
     struct policy_forecast forecast;
     enum policy_plan plan;
     uint32_t unseen;         /* entries that were turned away before this one */
@@ -213,6 +214,9 @@ struct policy_decision policy_decide(struct policy_run *run, const struct policy
 /* The same times, with the action POLICY_DEVICE, the reason "forced" and no side effect. */
 struct policy_decision policy_predict(const struct policy_run *run,
                                       const struct policy_launch *launch);
+
+/* Whether timing a few iterations might show that threads should run a launch that seems brief. */
+bool policy_wants_glimpse(const struct policy_run *run, const struct policy_decision *prediction);
 
 /* Adds the formula's uncorrected times, and the launch's traits, to a sample. */
 void policy_sample(const struct policy_run *run, const struct policy_launch *launch,

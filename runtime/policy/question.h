@@ -17,6 +17,7 @@ struct question {
     enum cost_side advice;  /* the classifier's, while nothing has been measured; else SIDES */
     bool threads_are_close; /* one thread is to run it, but timing that could change the verdict */
     bool threads_are_next;  /* and they are to run it once one thread has been timed */
+    bool wants_glimpse;     /* a brief slice might show that they should take the rest */
     double host_s;          /* the best that the host can do from here */
     double rival_s; /* what the device must beat: that, or threads that are held back for now */
     double host_issue_s; /* the part of that which is not a memory bound */

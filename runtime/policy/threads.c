@@ -3,8 +3,12 @@
 /* Threads must be predicted to win by the site's margin, or by this once both ways were timed. */
 static const double measured_margin = 1.1;
 
-/* Starting them takes the program about 0.1 ms, and makes its C library take locks for good. */
-static const double worth_starting_s = 1e-3;
+/* Starting and ending them takes the program 0.1 to 0.3 ms, and makes its C library take locks for
+ * good. */
+static const double worth_starting_s = 0.5e-3;
+
+/* A loop whose trips are known has taken up to this many times as long as modelled. */
+static const double model_reach = 10;
 
 /* A guessed trip count may be this much too low, and a nest that cannot be sliced would not show
  * that before its end. */
@@ -58,8 +62,14 @@ void threads_note_time(double now_s)
 static bool must_time_serial(const struct question *question)
 {
     const struct site_size *size = question->size;
-    return question->host_s < short_launch_s && question->launch->done == 0 &&
+    return question->host_s < short_launch_s &&
+           (question->launch->done == 0 || !question->known->guessed) &&
            (size->host_samples < SERIAL_SAMPLES || size->shared_in_a_row >= RETIME_LAUNCHES);
+}
+
+bool threads_might_pay(double modelled_s)
+{
+    return modelled_s * model_reach > worth_starting_s && modelled_s < 2 * short_launch_s;
 }
 
 /* Sets the decision's times for threads, and returns the part that is not a memory bound. */
@@ -99,7 +109,15 @@ void threads_weigh(struct policy_run *run, struct question *question,
     question->threads_are_close = SITE_DOUBT * question->host_s > margin * threads_s;
     run->hopeful |= gain_s > 0 || is_promising ||
                     (question->threads_are_close && size->host_samples < SERIAL_SAMPLES);
-    bool is_ordered = run->plan == POLICY_ON_THREADS;
+    question->wants_glimpse = !size->host.known && !size->threads.known && !size->host_samples &&
+                              threads_might_pay(question->host_s);
+    /* Time that the correction puts down to fresh memory would be shared too. */
+    double fork_join_s = hardware_get()->host.fork_join_s;
+    bool pays_alone =
+        !size->threads.known && run->glimpsed_s > 0 &&
+        run->glimpsed_s * (1 - margin * (threads_s - fork_join_s) / question->host_s) >
+            worth_starting_s;
+    bool is_ordered = run->plan == POLICY_ON_THREADS || pays_alone;
     if (gain_s <= 0 && !is_ordered)
         return;
     bool may_be_long =
