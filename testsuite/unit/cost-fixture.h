@@ -26,6 +26,7 @@ struct loop {
     struct gpuloop_region region;
     struct gpuloop_nest nest, spare_nest;
     struct gpuloop_kernel kernel;
+    struct gpuloop_fold fold;
     struct gpuloop_cost costs[2]; /* the original's and the kernel's */
     int64_t values[VALUES];
     uint64_t in_bytes, out_bytes, footprint_bytes;
@@ -48,6 +49,7 @@ static inline struct loop loop_new(struct gpuloop_cost cost, int64_t trips, int6
                  .trips = TRIPS,
                  .work = WORK,
                  .kernels = {offsetof(struct loop, kernel), 1},
+                 .folds = {offsetof(struct loop, fold), 0},
                  .costs = {offsetof(struct loop, costs), 2}},
         .kernel = {.dims = 1, .extent = {ITEMS}, .repeats = REPEATS},
         .costs = {cost, cost},

@@ -4,6 +4,7 @@
 
 static struct profile_host host = {.chain_s = 8e-9,
                                    .unoptimised_op_s = 1e-9,
+                                   .thread_efficiency = 1,
                                    .cache_bytes = 1e6,
                                    .memory_bytes_per_s = 1e9,
                                    .all_cores_bytes_per_s = 2e9};
@@ -61,6 +62,17 @@ static void host_bounds(void)
     EXPECT(on_host(&loop, 1).issue_s > 1e6);
 }
 
+static void one_thread_adds_an_ordered_sum(void)
+{
+    struct loop loop = plain();
+    struct cost_features launch = features(&loop);
+    struct cost_bounds serial = cost_host(&host, &launch);
+    EXPECT(near(cost_longer_s(cost_shared(&host, &launch, serial, 4, false)), 1e-3));
+    loop.fold.terms = ITERATIONS;
+    loop.nest.folds.count = 1;
+    EXPECT(near(cost_longer_s(cost_shared(&host, &launch, serial, 4, false)), 8e-3));
+}
+
 static void device_bounds(void)
 {
     struct loop loop = plain();
@@ -90,6 +102,7 @@ int main(void)
         device.op_s[op] = 1e-12;
     }
     host_bounds();
+    one_thread_adds_an_ordered_sum();
     device_bounds();
     copies();
     return failures > 0;

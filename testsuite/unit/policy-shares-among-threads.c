@@ -42,6 +42,25 @@ static void a_small_gain_starts_no_thread(void)
     EXPECT(enter(&job, 2000) < 0.2);
 }
 
+static void a_first_slice_shows_that_threads_pay(void)
+{
+    struct job brief = shareable(multiply(64), 1.2e-4, 8), slow = shareable(multiply(64), 1e-3, 8);
+    policy_use_device(NULL);
+    EXPECT(near(enter(&brief, 1), 1) && brief.twins == 2 && brief.shared == 0);
+    EXPECT(enter(&slow, 1) < 0.2 && slow.shared == 1);
+}
+
+static void brief_launches_of_vectors_stay_out(void)
+{
+    struct job scalar = shareable(jacobi(60), 5e-6, 1), vectors = shareable(jacobi(60), 1.2e-6, 1);
+    scalar.launches = vectors.launches = 1000;
+    vectors.loop.region.vector_bytes = 64;
+    vectors.loop.costs[0].flags = GPULOOP_COST_VECTORISED;
+    enter(&scalar, 1);
+    enter(&vectors, 1);
+    EXPECT(scalar.entries == 1 && vectors.entries == 0);
+}
+
 static void the_device_must_beat_threads_that_are_yet_to_run(void)
 {
     struct job job = shareable(multiply(100), 4.5e-4, 14);
@@ -144,6 +163,8 @@ int main(void)
     in_new_process(a_pass_over_memory_goes_to_threads);
     in_new_process(threads_spare_a_short_program_the_device);
     in_new_process(a_small_gain_starts_no_thread);
+    in_new_process(a_first_slice_shows_that_threads_pay);
+    in_new_process(brief_launches_of_vectors_stay_out);
     in_new_process(the_device_must_beat_threads_that_are_yet_to_run);
     in_new_process(threads_that_lose_are_given_up);
     in_new_process(waits_on_a_busy_machine_are_paid_for);
