@@ -105,6 +105,13 @@ void policy_ran(struct policy_run *run, const struct policy_decision *decision, 
     policy_ran_shared(run, decision, &(struct policy_shared){.host_s = host_s});
 }
 
+void policy_probed(struct policy_run *run, const struct policy_decision *decision, double host_s)
+{
+    double before_s = run->host_s;
+    policy_ran(run, decision, host_s);
+    run->host_s = before_s;
+}
+
 void policy_ran_shared(struct policy_run *run, const struct policy_decision *decision,
                        const struct policy_shared *shared)
 {

@@ -446,7 +446,11 @@ struct policy_decision policy_predict(const struct policy_run *run,
 
 bool policy_wants_glimpse(const struct policy_run *run, const struct policy_decision *prediction)
 {
-    return !is_threaded(run) && threads_might_pay(prediction->times.original_s);
+    pthread_mutex_lock(&policy_lock);
+    bool wants =
+        !is_threaded(run) && threads_want_glimpse(prediction->size, prediction->times.original_s);
+    pthread_mutex_unlock(&policy_lock);
+    return wants;
 }
 
 void policy_sample(const struct policy_run *run, const struct policy_launch *launch,

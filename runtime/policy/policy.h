@@ -226,6 +226,9 @@ void policy_sample(const struct policy_run *run, const struct policy_launch *lau
  * 0 for POLICY_ORIGINAL and POLICY_DEVICE, and for a SEARCH that ended early. */
 void policy_ran(struct policy_run *run, const struct policy_decision *decision, double host_s);
 
+/* The same for a slice whose results were dropped, which is no part of the entry's time. */
+void policy_probed(struct policy_run *run, const struct policy_decision *decision, double host_s);
+
 struct policy_shared {
     double host_s;
     double waited_s;     /* the part of it that the caller spent idle, waiting for other threads */

@@ -149,9 +149,11 @@ static enum access access_to_device(const struct policy_run *run)
     /* Small nests have not been asked about, nor built. */
     if (readiness == POLICY_READY)
         return run->forecast.has_skipped ? ACCESS_UNREADY : ACCESS_NOW;
-    /* Building for a CPU would take the cores from the program. */
+    /* Building for a CPU takes a core from the program. */
     if (!hardware_get()->device.is_gpu)
-        return ACCESS_NEVER;
+        return PURSE_TIME_SHARE * site->elapsed_s >= site->nest_count * site_init_s(site, readiness)
+                   ? ACCESS_UNREADY
+                   : ACCESS_NEVER;
     bool is_patient = site->elapsed_s >= site_init_s(site, readiness) &&
                       (readiness != POLICY_COLD || site->entries >= PATIENT_ENTRIES);
     return is_patient || site->earlier_gain_s > site_init_s(site, readiness) ? ACCESS_UNREADY

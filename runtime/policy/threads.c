@@ -67,9 +67,10 @@ static bool must_time_serial(const struct question *question)
            (size->host_samples < SERIAL_SAMPLES || size->shared_in_a_row >= RETIME_LAUNCHES);
 }
 
-bool threads_might_pay(double modelled_s)
+bool threads_want_glimpse(const struct site_size *size, double modelled_s)
 {
-    return modelled_s * model_reach > worth_starting_s && modelled_s < 2 * short_launch_s;
+    return !size->host.known && !size->threads.known && !size->host_samples &&
+           modelled_s * model_reach > worth_starting_s && modelled_s < 2 * short_launch_s;
 }
 
 /* Sets the decision's times for threads, and returns the part that is not a memory bound. */
@@ -109,8 +110,7 @@ void threads_weigh(struct policy_run *run, struct question *question,
     question->threads_are_close = SITE_DOUBT * question->host_s > margin * threads_s;
     run->hopeful |= gain_s > 0 || is_promising ||
                     (question->threads_are_close && size->host_samples < SERIAL_SAMPLES);
-    question->wants_glimpse = !size->host.known && !size->threads.known && !size->host_samples &&
-                              threads_might_pay(question->host_s);
+    question->wants_glimpse = threads_want_glimpse(size, question->host_s);
     /* Time that the correction puts down to fresh memory would be shared too. */
     double fork_join_s = hardware_get()->host.fork_join_s;
     bool pays_alone =

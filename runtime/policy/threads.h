@@ -9,8 +9,8 @@
 void threads_weigh(struct policy_run *run, struct question *question,
                    struct policy_decision *decision);
 
-/* Whether a launch that is modelled as too brief for them may well turn out long enough. */
-bool threads_might_pay(double modelled_s);
+/* Whether an untimed launch that is modelled as too brief for them may well be long enough. */
+bool threads_want_glimpse(const struct site_size *size, double modelled_s);
 
 /* They have been started, or would have gained enough for that. */
 bool threads_are_paid_for(void);

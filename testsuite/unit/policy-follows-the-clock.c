@@ -105,12 +105,34 @@ static void a_slower_device_is_seldom_tried(void)
     EXPECT(enter(&job, 10000) < 1.01 && job.device_launches > 0);
 }
 
-static void a_cpu_device_is_not_started_on_a_hope(void)
+static void only_a_long_program_tries_a_cpu_device(void)
 {
     struct job job = chain(2e-5);
     world.no_gpu = true;
     enter(&job, 5000);
     EXPECT(!world.started);
+    enter(&job, 50000);
+    EXPECT(enter(&job, 1000) < 0.25);
+}
+
+static void a_probe_is_not_taken_for_the_entry(void)
+{
+    struct job job = shareable(multiply(80), 2.8e-4, 2, 1);
+    struct policy_run run;
+    policy_use_device(NULL);
+    job.whole = true;
+    enter(&job, 2);
+    policy_begin(&run, job.site, &job.loop.region, (uint64_t)job.loop.values[WORK], 1,
+                 POLICY_NO_DEVICE);
+    struct policy_launch launch = {.values = job.loop.values, .readiness = POLICY_NO_DEVICE};
+    struct policy_decision probe = policy_predict(&run, &launch);
+    probe.action = POLICY_SLICE;
+    probe.slice_end = 2;
+    policy_probed(&run, &probe, job.host_s / 40);
+    struct policy_decision decision = policy_decide(&run, &launch);
+    policy_ran(&run, &decision, 0);
+    policy_end(&run, &(struct policy_spent){.elapsed_s = 1e-5, .now_s = world.now_s});
+    EXPECT(near(contest_time_s(job.site->contests, POLICY_ON_ONE_THREAD), job.host_s));
 }
 
 static void a_brief_loop_goes_back_under_the_threshold(void)
@@ -196,11 +218,12 @@ int main(void)
     in_new_process(many_brief_loops_share_one_purse);
     in_new_process(a_debt_does_not_end_a_gain);
     in_new_process(a_dear_try_does_not_end_a_gain);
+    in_new_process(a_probe_is_not_taken_for_the_entry);
     in_new_process(long_entries_are_not_gambled_with);
     in_new_process(nothing_is_risked_without_a_purse);
     write_text("profile",
                "version = 2\n[cpu]\ncompute_units = 1\nlanes = 64\nlaunch_us = 5\nint_ps = 200\n"
                "double_ps = 200\ncontiguous_ps = 200\nmemory_gb_per_s = 1000\n[end]\n");
-    in_new_process(a_cpu_device_is_not_started_on_a_hope);
+    in_new_process(only_a_long_program_tries_a_cpu_device);
     return failures > 0;
 }
