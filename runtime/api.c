@@ -96,6 +96,7 @@ static bool enter(struct run *run, uint64_t launches)
         run->totals.predicted = entry.times;
     }
     if (entry.enter || is_sampled(run)) {
+        pass_clear_all(run);
         keep_next_visit();
         run->elapsed_ns = -clock_ns();
         if (settings.logging)
@@ -237,6 +238,14 @@ static int32_t run_opaque(struct gpuloop_run *room, uint64_t *slots, gpuloop_twi
 static int32_t launch(struct gpuloop_run *room, uint32_t index, uint64_t *slots, gpuloop_twin *twin)
 {
     struct run *run = active_run(room);
+    const struct pass *pass =
+        run && !run->holds_engine ? pass_take_again(&run->passes, index, slots) : NULL;
+    if (pass) {
+        run_count_iterations(run, pass->iterations);
+        job_forget_cells(run->job);
+        twin(slots, 0, INT64_MAX);
+        return GPULOOP_RAN_TWIN;
+    }
     const struct gpuloop_nest *nest = run ? &descriptor_nests(run->region)[index] : NULL;
     if (!nest || ((nest->flags & GPULOOP_NEST_OPAQUE) && !nest->kernels.count))
         return run_opaque(room, slots, twin);
@@ -249,8 +258,7 @@ static int32_t launch(struct gpuloop_run *room, uint32_t index, uint64_t *slots,
     job->slots = slots;
     job->twin = twin;
     enum gpuloop_outcome outcome = launch_job(job);
-    job->cell_count = 0;
-    job->cell_unreadable = job->writes_cells = false;
+    job_forget_cells(job);
     if (outcome == GPULOOP_DECLINED && !run_is_sole(run) && !(nest->flags & GPULOOP_NEST_FUSED))
         return run_opaque(room, slots, twin);
     return (int32_t)outcome;

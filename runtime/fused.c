@@ -92,6 +92,6 @@ enum gpuloop_outcome fused_launch(struct job *job)
     if (outcome == GPULOOP_DECLINED)
         run->fusion_rest = FUSION_REST;
     else
-        run->totals.iterations = min_u64(run->totals.iterations + iterations, INT64_MAX);
+        run_count_iterations(run, iterations);
     return (enum gpuloop_outcome)outcome;
 }

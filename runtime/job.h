@@ -148,6 +148,12 @@ static inline bool job_has(const struct job *job, uint32_t nest_flags)
     return job->nest->flags & nest_flags;
 }
 
+static inline void job_forget_cells(struct job *job)
+{
+    job->cell_count = 0;
+    job->cell_unreadable = job->writes_cells = false;
+}
+
 /* From the device. */
 static inline bool job_is_barred(const struct job *job)
 {

@@ -70,8 +70,7 @@ enum gpuloop_outcome launch_job(struct job *job)
     if (!job->repeats_left)
         expr_evaluate_quick(job->region, nest, job->slots, job->values);
     job->slice = (struct slice){0, job_trips(job)};
-    run->totals.iterations =
-        min_u64(run->totals.iterations + expr_amount(job->values[nest->iterations]), INT64_MAX);
+    run_count_iterations(run, expr_amount(job->values[nest->iterations]));
     bool host_bound = is_host_bound(job, &reason);
     if (host_bound && !run->holds_engine)
         return stay_quickly(job, reason);
@@ -88,7 +87,7 @@ enum gpuloop_outcome launch_job(struct job *job)
         reason = "small";
     }
     if (host_bound && !run->holds_engine) {
-        pass_give(run, job->index, work, &(struct policy_decision){.passes = SMALL_PASSES});
+        pass_give(job, &(struct policy_decision){.passes = SMALL_PASSES});
         guest_leave(&run->program);
         return stay_quickly(job, reason);
     }

@@ -288,7 +288,7 @@ static int carry_out(struct job *job, const struct policy_launch *launch,
     if (shuns != atomic_load_explicit(&job->memory->shuns_device, memory_order_relaxed))
         atomic_store_explicit(&job->memory->shuns_device, shuns, memory_order_relaxed);
     describe_to_log(job, decision);
-    pass_give(job->run, job->index, expr_amount(job->values[job->nest->work]), decision);
+    pass_give(job, decision);
     job->passed = 0;
     if (decision->passes && job->run->holds_engine && mirror_is_idle(&engine.mirror))
         engine_release(job->run);

@@ -37,10 +37,16 @@ struct run {
     bool counted;    /* a tally has this call */
     bool differed;   /* verify mode found a difference, which `reason` names */
 
+    /* The rest is not zeroed for a new run. */
     struct passes passes;
     uintptr_t readable_pages[RUN_KNOWN_PAGES]; /* a cache of page numbers, plus one */
-    char detail[TALLY_DETAIL_BYTES]; /* last, so that only its first byte needs clearing */
+    char detail[TALLY_DETAIL_BYTES];
 };
+
+static inline void run_count_iterations(struct run *run, uint64_t iterations)
+{
+    run->totals.iterations = min_u64(run->totals.iterations + iterations, INT64_MAX);
+}
 
 /* Whether the device is to be used whatever it costs, by the mode or a pragma. */
 bool run_is_forced(const struct run *run);

@@ -68,8 +68,7 @@ static struct run *activate(struct frame *frame, struct thread *thread, size_t i
     thread->tickets[index] = 0;
     *frame = (struct frame){run, 0};
     run->job = &thread->job;
-    run->job->cell_count = 0;
-    run->job->cell_unreadable = run->job->writes_cells = false;
+    job_forget_cells(run->job);
     memset(run->readable_pages, 0, sizeof run->readable_pages);
     return run;
 }
@@ -88,7 +87,7 @@ struct run *thread_open(struct frame *frame)
     for (size_t k = 1; k < THREAD_RUNS; k++)
         if (thread->tickets[k] < thread->tickets[oldest])
             oldest = k;
-    memset(&thread->runs[oldest], 0, offsetof(struct run, readable_pages));
+    memset(&thread->runs[oldest], 0, offsetof(struct run, passes));
     thread->runs[oldest].detail[0] = '\0';
     return activate(frame, thread, oldest);
 }
