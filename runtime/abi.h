@@ -354,7 +354,9 @@ enum gpuloop_region_flag {
     /* The work given to `begin` rests on a guessed trip count. */
     GPULOOP_REGION_GUESSED = 8,
     /* `#pragma gpuloop force`: in auto mode, behave as under GPULOOP_MODE=device. */
-    GPULOOP_REGION_FORCED = 16
+    GPULOOP_REGION_FORCED = 16,
+    /* Its file calls getc, putc or the like. A hint, which a runtime may ignore. */
+    GPULOOP_REGION_BYTEWISE_IO = 32
 };
 
 struct gpuloop_region {

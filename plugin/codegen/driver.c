@@ -377,6 +377,7 @@ static struct ir_function *make_driver(const struct region *region, struct ir_sy
     uint32_t flags = (is_forced ? GPULOOP_REGION_FORCED : 0) |
                      (is_sole(region) ? GPULOOP_REGION_SOLE : 0) |
                      (region->options.contracted ? GPULOOP_REGION_CONTRACTED : 0) |
+                     (region->options.has_bytewise_io ? GPULOOP_REGION_BYTEWISE_IO : 0) |
                      (region->is_threaded ? GPULOOP_REGION_THREADED : 0) |
                      (estimate.is_guessed ? GPULOOP_REGION_GUESSED : 0);
     d->run = ir_local(b, sizeof(struct gpuloop_run), "run");

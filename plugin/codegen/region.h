@@ -13,6 +13,7 @@ struct region_options {
     enum gpuloop_fp fp;            /* of the whole region */
     enum gpuloop_fp default_fp;    /* of a loop that asks for none */
     bool contracted, reassociated; /* by the build's own options */
+    bool has_bytewise_io;
     uint32_t vector_bytes;
     size_t arena_limit_bytes; /* once the arena has grown to this, no more nests are planned */
     struct text *trace;       /* receives each stage's IR, unless null */

@@ -101,6 +101,7 @@ class chooser
         options.arena_limit_bytes = arena_limit_bytes;
         options.contracted = rules.contracts;
         options.reassociated = rules.reassociates;
+        options.has_bytewise_io = owner.has_bytewise_io;
         if (optimize)
             options.vector_bytes = flag_tree_loop_vectorize && !optimize_size
                                        ? unsigned(constant_lower_bound(GET_MODE_SIZE(

@@ -1,5 +1,6 @@
 #include "plugin/gcc/pass.h"
 
+#include "plugin/gcc/bytewise.h"
 #include "plugin/gcc/choose.h"
 #include "plugin/gcc/control.h"
 #include "plugin/gcc/openmp.h"
@@ -128,6 +129,7 @@ class offload_pass : public simple_ipa_opt_pass
                     nodes.end());
 
         unit owner(settings);
+        owner.has_bytewise_io = has_bytewise_io(nodes);
         planner plans(owner, nodes);
         for (cgraph_node *each : nodes)
             plans.visit(each);

@@ -54,6 +54,7 @@ class unit
 
     const options &settings;
     arena *const pool;
+    bool has_bytewise_io = false;
     handle_table<tree> trees;
     handle_table<signature> signatures;
     handle_table<source_loop> loops;

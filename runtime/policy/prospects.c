@@ -22,9 +22,8 @@ static const double waking_s = 100e-6, first_use_s = 1e-3;
 enum { CHAIN_LAUNCHES = 8 };
 
 /* On a mere hope, nothing is started before the region has had this many entries, nor threads
- * before it has taken this long. */
-enum { PATIENT_ENTRIES = 24 };
-static const double threads_patience_s = 0.01;
+ * before it has taken this many times their price. */
+enum { PATIENT_ENTRIES = 24, PATIENT_PRICES = 20 };
 
 static double original_s(const struct contest *contest)
 {
@@ -125,8 +124,8 @@ static struct prospect of_threads(const struct policy_run *run, double one_s)
     double share = sum->shareable_s / sum->original_s;
     double fixed_s = (double)run->launches_done * hardware->host.fork_join_s;
     double predicted_s = sum->threads_s * run->work_done / sum->work;
-    bool is_patient =
-        run->site->entries >= PATIENT_ENTRIES && run->site->elapsed_s >= threads_patience_s;
+    bool is_patient = run->site->entries >= PATIENT_ENTRIES &&
+                      run->site->elapsed_s >= PATIENT_PRICES * threads_price_s();
     return (struct prospect){
         .access = !(share > 0)                           ? ACCESS_NEVER
                   : threads_are_resting()                ? ACCESS_LATER

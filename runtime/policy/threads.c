@@ -3,9 +3,12 @@
 /* Threads must be predicted to win by the site's margin, or by this once both ways were timed. */
 static const double measured_margin = 1.1;
 
-/* Starting and ending them takes the program 0.1 to 0.3 ms, and makes its C library take locks for
- * good. */
+/* Starting and ending them takes the program 0.1 to 0.3 ms. */
 static const double worth_starting_s = 0.5e-3;
+
+/* From then on its C library takes locks, which adds up to 10 ns to getc and putc. A program that
+ * uses those is expected to move half of a loop's bytes with them. */
+static const double locking_s_per_byte = 5e-9;
 
 /* A loop whose trips are known has taken up to this many times as long as modelled. */
 static const double model_reach = 10;
@@ -38,14 +41,20 @@ static const double first_credit_s = 1e-3, most_credit_s = 0.1, rest_factor = 64
 
 static struct {
     double forgone_s, credit_s, rest_s;
+    double locking_s;       /* what they may cost the rest of the program */
     double warming_s;       /* on threads, until they are all at work */
     double counted_until_s; /* the time up to which `rest_s` has been served */
     bool started;
 } ledger;
 
+double threads_price_s(void)
+{
+    return worth_starting_s + ledger.locking_s;
+}
+
 bool threads_are_paid_for(void)
 {
-    return ledger.started || ledger.forgone_s >= worth_starting_s;
+    return ledger.started || ledger.forgone_s >= threads_price_s();
 }
 
 bool threads_are_resting(void)
@@ -95,6 +104,9 @@ void threads_weigh(struct policy_run *run, struct question *question,
     const struct site_size *size = question->size;
     if (question->launch->threads < 2)
         return;
+    if (run->region->flags & GPULOOP_REGION_BYTEWISE_IO && !ledger.started)
+        ledger.locking_s = cost_max(ledger.locking_s,
+                                    locking_s_per_byte * (double)question->launch->footprint_bytes);
     double issue_s = estimate(question, decision), threads_s = decision->times.threads_s;
     double margin = size->threads.known && size->host.known ? measured_margin : COST_MARGIN;
     double gain_s = question->host_s - margin * threads_s;
@@ -116,17 +128,17 @@ void threads_weigh(struct policy_run *run, struct question *question,
     bool pays_alone =
         !size->threads.known && run->glimpsed_s > 0 &&
         run->glimpsed_s * (1 - margin * (threads_s - fork_join_s) / question->host_s) >
-            worth_starting_s;
+            threads_price_s();
     bool is_ordered = run->plan == POLICY_ON_THREADS || pays_alone;
     if (gain_s <= 0 && !is_ordered)
         return;
     bool may_be_long =
-        is_blind && question->known->guessed && gain_s * guess_reach > worth_starting_s;
+        is_blind && question->known->guessed && gain_s * guess_reach > threads_price_s();
     decision->threads_gain_s = cost_max(0, gain_s);
     question->rival_s = threads_s;
     question->threads_are_next = !is_ordered && !may_be_long && must_time_serial(question);
     bool are_affordable = ledger.started || is_ordered || may_be_long ||
-                          ledger.forgone_s + gain_s >= worth_starting_s;
+                          ledger.forgone_s + gain_s >= threads_price_s();
     if (threads_are_resting() || question->threads_are_next || !are_affordable ||
         run->plan == POLICY_ON_ONE_THREAD)
         return;

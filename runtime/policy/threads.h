@@ -12,6 +12,8 @@ void threads_weigh(struct policy_run *run, struct question *question,
 /* Whether an untimed launch that is modelled as too brief for them may well be long enough. */
 bool threads_want_glimpse(const struct site_size *size, double modelled_s);
 
+/* What they must gain to be worth starting. */
+double threads_price_s(void);
 /* They have been started, or would have gained enough for that. */
 bool threads_are_paid_for(void);
 /* After they have kept the program waiting. */
