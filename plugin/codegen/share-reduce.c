@@ -29,9 +29,11 @@ static uint32_t state_word(uint32_t index)
     return value_word(index) + 1;
 }
 
+/* A strict test needs none: a part that found nothing has the initial value, which cannot win. */
 static bool has_state(const struct reduction *r)
 {
-    return r->kind == REDUCTION_BEST || r->kind == REDUCTION_LAST;
+    return (r->kind == REDUCTION_BEST && (r->negated || r->op != IR_LT)) ||
+           r->kind == REDUCTION_LAST;
 }
 
 /* `m = m > x ? m : x` takes a NaN, and whatever follows one. */
@@ -389,7 +391,8 @@ static struct ir_node *replaces(struct twin *t, struct ir_node *words, uint32_t 
 {
     struct ir_builder *b = t->rw.to;
     const struct reduction *r = &t->nest->sharing.carried.items[index];
-    struct ir_node *state = twin_load(b, IR_U32, words, state_word(index)),
+    struct ir_node *state = has_state(r) ? twin_load(b, IR_U32, words, state_word(index))
+                                         : ir_const(b, IR_U32, STATE_ASSIGNED),
                    *assigned = state_has(b, state, STATE_ASSIGNED);
     if (r->kind == REDUCTION_LAST)
         return assigned;

@@ -46,8 +46,8 @@ OPAQUE static double either(int n, const double *x)
 
 OPAQUE static void extremes(int n, const double *x, const int *k, double start)
 {
-    double forgetful = start, skipping = start, library = start;
-    int first = -1, last = -1, most = 90, latest = 90;
+    double forgetful = start, skipping = start, library = start, peak = start;
+    int first = -1, last = -1, at = -1, most = 90, latest = 90;
     for (int i = 0; i < n; i++) { // { dg-threads }
         double value = x[i];
         int key = k[i];
@@ -55,6 +55,10 @@ OPAQUE static void extremes(int n, const double *x, const int *k, double start)
         if (value < skipping)
             skipping = value;
         library = fmax(library, value);
+        if (value >= peak) {
+            peak = value;
+            at = i;
+        }
         if (key > most) {
             most = key;
             first = i;
@@ -64,7 +68,7 @@ OPAQUE static void extremes(int n, const double *x, const int *k, double start)
             last = i;
         }
     }
-    printf("%a %a %a %d %d\n", forgetful, skipping, library, first, last);
+    printf("%a %a %a %d %d %d\n", forgetful, skipping, library, first, last, at);
 }
 
 OPAQUE static void flags(int n, const int *k, int wanted)
@@ -103,6 +107,7 @@ int main(void)
     x[3000] = NAN;
     x[100] = 5;
     extremes(N, x, k, 3);
+    extremes(N, x, k, 5);
     extremes(N, x, k, NAN);
     k[20] = k[18 * 200 + 17] = 200;
     flags(N, k, 200);
