@@ -47,7 +47,7 @@ static enum gpuloop_outcome share_quickly(struct job *job, struct pass *pass)
     expr_evaluate_rest(job->region, job->nest, job->slots, job->values);
     unsigned threads = guard_check(job) || guard_kernels(job) ? 1 : share_plan(job);
     if (threads > 1)
-        share_call(job, whole, threads, &report);
+        share_call(job, whole, threads, pass->times.threads_s, &report);
     else
         host_call(job, whole);
     if (report.waited_s > pass->times.original_s)

@@ -252,7 +252,7 @@ static int place_on_threads(struct job *job)
     if (threads < 2)
         return stay(job, "serial");
     run_explain(job->run, "threads");
-    share_call(job, whole, threads, &report);
+    share_call(job, whole, threads, 0, &report);
     return GPULOOP_RAN_TWIN;
 }
 
@@ -263,7 +263,8 @@ static int run_timed(struct job *job, const struct policy_decision *decision, in
     host_prepare(job, slice);
     double start_s = clock_s();
     struct policy_shared report = {0};
-    bool ended = (decision->threads > 1 ? share_call(job, slice, decision->threads, &report)
+    bool ended = (decision->threads > 1 ? share_call(job, slice, decision->threads,
+                                                     decision->times.threads_s, &report)
                                         : host_call(job, slice)) ||
                  last == INT64_MAX;
     report.host_s = ended && job_has(job, GPULOOP_NEST_SEARCH) ? 0 : clock_s() - start_s;

@@ -50,7 +50,7 @@ void probe_reduction(struct job *job, const struct policy_launch *launch)
     struct guest program = run->program;
     memcpy(slots, job->slots, job->nest->slots * sizeof *slots);
     double start_s = clock_s();
-    share_call(job, (struct slice){0, decision.slice_end}, 1, &(struct policy_shared){0});
+    share_call(job, (struct slice){0, decision.slice_end}, 1, 0, &(struct policy_shared){0});
     policy_probed(&run->policy, &decision, clock_s() - start_s);
     memcpy(job->slots, slots, job->nest->slots * sizeof *slots);
     run->program = program;

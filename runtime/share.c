@@ -7,6 +7,7 @@
 #include "runtime/backup.h"
 #include "runtime/crew.h"
 #include "runtime/host.h"
+#include "runtime/rounds.h"
 #include "runtime/sample.h"
 #include "runtime/settings.h"
 #include "runtime/signals.h"
@@ -15,20 +16,8 @@
 #include <string.h>
 
 enum {
-    /* A task takes between about a microsecond and a millisecond, and a round up to 50 ms. */
-    LEAST_TASK_WORK = 16384,
-    MOST_TASK_WORK = 4 << 20,
-    ROUND_WORK = 256 << 20,
-    LEAST_TASKS = 32,
-    USUAL_TASKS = 1024,
-    LEAST_ROUND_TASKS = 16, /* for each thread */
     /* A round of less work is over before anybody could miss Ctrl-C. */
     BRIEF_WORK = 4 << 20,
-    /* Whole vectors and cache lines. */
-    TASK_ROUNDING = 16,
-    /* An ordered sum's terms should still be in the cache when they are added up. */
-    TASK_TERMS = 4096,
-    FOLD_ROUND_TASKS = 4,
     /* What a round overwrites should stay in the cache too, if it has to be saved. */
     BACKUP_BYTES = 4 << 20,
     MOST_ROOM_BYTES = 256 << 20,
@@ -215,11 +204,6 @@ static void run_bands(struct crew_work *work, struct crew_hand *hand)
 
 /* ---- Rounds. ---- */
 
-static uint64_t divide_up(uint64_t amount, uint64_t divisor)
-{
-    return amount / divisor + (amount % divisor != 0);
-}
-
 static uint64_t trip_work(const struct job *job)
 {
     return max_u64(expr_amount(job->values[job->nest->work]) / (uint64_t)job_trips(job), 1);
@@ -237,21 +221,17 @@ static uint64_t trip_terms(const struct job *job)
     return terms;
 }
 
-static void size_tasks(struct sharing *sharing)
+static void size_tasks(struct sharing *sharing, double expected_s)
 {
     const struct job *job = sharing->job;
-    uint64_t work = trip_work(job), terms = trip_terms(job);
-    uint64_t all_trips = (uint64_t)job_trips(job);
-    uint64_t trips = min_u64(all_trips / USUAL_TASKS, MOST_TASK_WORK / work);
-    trips = max_u64(trips,
-                    min_u64(divide_up(LEAST_TASK_WORK, work), divide_up(all_trips, LEAST_TASKS)));
-    if (terms)
-        trips = min_u64(trips, divide_up(TASK_TERMS, terms));
-    if (trips > TASK_ROUNDING)
-        trips = round_up(trips, TASK_ROUNDING);
-    uint64_t tasks = clamp_u64(ROUND_WORK / work / trips, LEAST_ROUND_TASKS, USUAL_TASKS);
-    sharing->task_trips = (int64_t)trips;
-    sharing->round_tasks = sharing->work.threads * (terms ? FOLD_ROUND_TASKS : (uint32_t)tasks);
+    unsigned threads = sharing->work.threads;
+    struct rounds rounds = rounds_for((struct rounds_nest){
+        .trips = (uint64_t)job_trips(job),
+        .trip_work = trip_work(job),
+        .trip_terms = trip_terms(job),
+        .trip_s = expected_s * threads / cost_max(1, (double)(job_trips(job) - job->slice.first))});
+    sharing->task_trips = (int64_t)rounds.task_trips;
+    sharing->round_tasks = threads * rounds.tasks;
 }
 
 /* The room stays with the thread for its next launch. */
@@ -317,7 +297,7 @@ static bool prepare_to_perform(struct sharing *sharing, uint64_t all_tasks)
     uint64_t task_bytes = trip_bytes * (uint64_t)sharing->task_trips;
     if (!task_bytes)
         return false;
-    uint64_t least_tasks = (uint64_t)LEAST_ROUND_TASKS * sharing->work.threads;
+    uint64_t least_tasks = (uint64_t)ROUND_LEAST_TASKS * sharing->work.threads;
     uint64_t tasks = min_u64(max_u64(BACKUP_BYTES / task_bytes, least_tasks),
                              min_u64(sharing->round_tasks, max_u64(all_tasks, 1)));
     if (!reserve_words(job, divide_up(tasks * (task_bytes + 1), sizeof(uint64_t))))
@@ -329,7 +309,7 @@ static bool prepare_to_perform(struct sharing *sharing, uint64_t all_tasks)
 }
 
 /* Returns why threads cannot have the job after all, or null. */
-static const char *prepare(struct sharing *sharing, struct slice slice)
+static const char *prepare(struct sharing *sharing, struct slice slice, double expected_s)
 {
     struct job *job = sharing->job;
     /* Its handler would run on another thread, and see later iterations done. */
@@ -341,7 +321,7 @@ static const char *prepare(struct sharing *sharing, struct slice slice)
         return "the loop may read what it writes";
     if (job->needs_inspection)
         list_writes(sharing);
-    size_tasks(sharing);
+    size_tasks(sharing, expected_s);
     uint64_t tasks = divide_up((uint64_t)(slice.last - slice.first), (uint64_t)sharing->task_trips);
     if (sharing->helpers.part && !reserve_parts(sharing, tasks))
         return "its sum has too many terms for each iteration";
@@ -448,7 +428,7 @@ static int64_t run_rounds(struct sharing *sharing, struct slice rest)
     return rest.first;
 }
 
-int32_t share_call(struct job *job, struct slice slice, unsigned threads,
+int32_t share_call(struct job *job, struct slice slice, unsigned threads, double expected_s,
                    struct policy_shared *report)
 {
     struct run *run = job->run;
@@ -461,7 +441,7 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads,
     /* A loop with reductions ends in the twin, which gives its outputs. */
     int64_t end = job_trips(job) - !job_has(job, GPULOOP_NEST_RANGED);
     struct slice shared = {slice.first, slice.last < end ? slice.last : end};
-    const char *obstacle = prepare(&sharing, shared);
+    const char *obstacle = prepare(&sharing, shared, expected_s);
     if (!obstacle)
         slice.first = run_rounds(&sharing, shared);
     if (job->needs_inspection && shared.first == 0 && slice.first == job_trips(job))

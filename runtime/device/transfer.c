@@ -50,11 +50,6 @@ struct transfer {
     struct doorbell opened;
 };
 
-static uint64_t divide_up(uint64_t a, uint64_t b)
-{
-    return (a + b - 1) / b;
-}
-
 static void plan(struct transfer *transfer)
 {
     /* Small chunks overlap the host's copying with the bus sooner; large ones use the bus better.

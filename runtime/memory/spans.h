@@ -19,21 +19,6 @@ struct span {
 /* No supported system has smaller pages, so readability never changes within this many bytes. */
 enum { PAGE_BYTES = 4096 };
 
-static inline uint64_t clamp_u64(uint64_t value, uint64_t least, uint64_t most)
-{
-    return min_u64(max_u64(value, least), most);
-}
-
-static inline uint64_t round_down(uint64_t value, uint64_t unit)
-{
-    return value - value % unit;
-}
-
-static inline uint64_t round_up(uint64_t value, uint64_t unit)
-{
-    return round_down(value + unit - 1, unit);
-}
-
 /* The program's memory at `address`. */
 static inline unsigned char *host_bytes(uintptr_t address)
 {
