@@ -104,10 +104,10 @@ int main(void)
     printf("%a %a %d\n", triangle(900, x), either(N, x), running(N, k, out));
     k[700] = k[2000] = 90;
     extremes(N, x, k, 0);
-    x[3000] = NAN;
     x[100] = 5;
-    extremes(N, x, k, 3);
     extremes(N, x, k, 5);
+    x[3000] = NAN;
+    extremes(N, x, k, 3);
     extremes(N, x, k, NAN);
     k[20] = k[18 * 200 + 17] = 200;
     flags(N, k, 200);
