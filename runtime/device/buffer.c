@@ -152,8 +152,8 @@ device_buffer device_buffer_new(struct device *device, uint64_t size_bytes)
     uint64_t largest_bytes = device_info(device)->max_buffer_bytes;
     if (size_bytes > largest_bytes || size_bytes > device_memory_free_bytes(device))
         return 0;
-    uint64_t blocks = size_bytes ? (size_bytes + ALIGNMENT_BYTES - 1) / ALIGNMENT_BYTES : 1;
-    uint64_t capacity_bytes = min_u64(blocks * ALIGNMENT_BYTES, largest_bytes);
+    uint64_t capacity_bytes =
+        min_u64(round_up(max_u64(size_bytes, 1), ALIGNMENT_BYTES), largest_bytes);
 
     device_buffer buffer = reuse(device, capacity_bytes);
     if (!buffer)
