@@ -7,6 +7,7 @@ libcost_la_SOURCES = \
 	files.c files.h \
 	machine.c machine.h \
 	model.c model.h \
+	rates.c rates.h \
 	profile.h profile-defaults.c profile-read.c profile-write.c \
 	profile-keys.c profile-keys.h \
 	sample.h

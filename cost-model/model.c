@@ -2,10 +2,6 @@
 
 #include "runtime/expr.h"
 
-/* Calibration times strided and indirect accesses at their worst, each on a new cache line. The
- * descriptor cannot tell those from the fields of a struct or a small table, which mostly hit. */
-static const double miss_share = 0.25;
-
 /* Each discovery of an array's extent costs a launch that is thrown away. */
 static const double discovery_launches = 2;
 
@@ -14,67 +10,30 @@ static double amount(const struct cost_features *features, gpuloop_ref ref)
     return (double)expr_amount(features->values[ref]);
 }
 
-static bool is_access(int op)
-{
-    return op >= GPULOOP_OP_CONTIGUOUS;
-}
-
-static bool vectorises(int op)
-{
-    return op == GPULOOP_OP_INT || op == GPULOOP_OP_FLOAT || op == GPULOOP_OP_DOUBLE ||
-           op == GPULOOP_OP_DIVIDE || op == GPULOOP_OP_SQRT || op == GPULOOP_OP_BRANCH;
-}
-
-static double vector_lanes(const struct gpuloop_region *region, const struct gpuloop_cost *cost)
-{
-    if (!(cost->flags & GPULOOP_COST_VECTORISED))
-        return 1;
-    return cost_max(1, region->vector_bytes / (cost->ops[GPULOOP_OP_DOUBLE] > 0 ? 8.0 : 4.0));
-}
-
 /* The share of the footprint that the cache cannot hold from one pass to the next. */
 static double uncached_share(const struct profile_host *host, double footprint_bytes)
 {
     return footprint_bytes > host->cache_bytes ? 1 - host->cache_bytes / footprint_bytes : 0;
 }
 
-static double host_iteration_s(const struct profile_host *host, const struct gpuloop_region *region,
-                               const struct gpuloop_cost *cost, double uncached)
+/* The time that the loops of `kernel` take, on one thread or on a device that they fill. */
+static double loops_s(const struct cost_features *features, uint32_t kernel, double uncached)
 {
-    const float *ops = cost->ops;
-    const double *op_s = host->op_s;
-    double simple_s = 0, scalar_s = 0, all_ops = 0;
-#pragma GCC unroll 16
-    for (int op = 0; op < GPULOOP_OP_CLASSES; op++) {
-        if (!is_access(op))
-            *(vectorises(op) ? &simple_s : &scalar_s) += ops[op] * op_s[op];
-        all_ops += ops[op];
-    }
-    double lane_share = 1 / vector_lanes(region, cost), miss = uncached * miss_share;
-    double arithmetic_s = simple_s * lane_share + scalar_s;
-    double hits = ops[GPULOOP_OP_CONTIGUOUS] * lane_share + ops[GPULOOP_OP_STRIDED] +
-                  ops[GPULOOP_OP_INDIRECT];
-    double access_s = hits * op_s[GPULOOP_OP_CONTIGUOUS] +
-                      ops[GPULOOP_OP_ATOMIC] * op_s[GPULOOP_OP_ATOMIC] +
-                      miss * (ops[GPULOOP_OP_STRIDED] * op_s[GPULOOP_OP_STRIDED] +
-                              ops[GPULOOP_OP_INDIRECT] * op_s[GPULOOP_OP_INDIRECT]);
-    /* A core overlaps arithmetic, accesses and the wait for a chain. */
-    double iteration_s =
-        cost_max(cost_max(arithmetic_s, access_s), cost->chain_ops * host->chain_s);
-    return iteration_s + (region->vector_bytes == 0 ? all_ops * host->unoptimised_op_s : 0);
+    double total_s = 0;
+    for (const struct cost_rate *rate = features->rates;
+         rate < features->rates + features->nest->costs.count; rate++)
+        if (rate->kernel == kernel)
+            total_s += amount(features, rate->iterations) *
+                       cost_max(rate->least_s, rate->cached_s + uncached * rate->uncached_s);
+    return total_s;
 }
 
 struct cost_bounds cost_host(const struct profile_host *host, const struct cost_features *features)
 {
-    const struct gpuloop_cost *costs = descriptor_costs(features->region, features->nest);
     double footprint_bytes = (double)features->footprint_bytes;
     double uncached = uncached_share(host, footprint_bytes);
-    double issue_s = 0;
-    for (uint32_t k = 0; k < features->nest->costs.count; k++)
-        if (costs[k].kernel == GPULOOP_ON_HOST)
-            issue_s += amount(features, costs[k].iterations) *
-                       host_iteration_s(host, features->region, &costs[k], uncached);
-    return (struct cost_bounds){issue_s, footprint_bytes * uncached / host->memory_bytes_per_s};
+    return (struct cost_bounds){loops_s(features, GPULOOP_ON_HOST, uncached),
+                                footprint_bytes * uncached / host->memory_bytes_per_s};
 }
 
 /* What threads divide. The length of a banded loop is not known. */
@@ -119,35 +78,6 @@ struct cost_bounds cost_shared(const struct profile_host *host,
     return bounds;
 }
 
-/* The time that kernel `index` would take if it filled the device. */
-static double full_device_s(const struct profile_device *device, const struct profile_host *host,
-                            const struct cost_features *features, uint32_t index)
-{
-    const struct gpuloop_cost *costs = descriptor_costs(features->region, features->nest);
-    /* A CPU device has the host's caches, and the same doubt about missing them. */
-    double missing =
-        device->is_gpu ? 1 : uncached_share(host, (double)features->footprint_bytes) * miss_share;
-    double total_s = 0;
-    for (uint32_t k = 0; k < features->nest->costs.count; k++) {
-        if (costs[k].kernel != index)
-            continue;
-        double iteration_s = 0;
-#pragma GCC unroll 16
-        for (int op = 0; op < GPULOOP_OP_CLASSES; op++) {
-            double op_s = device->op_s[op];
-            if (op == GPULOOP_OP_STRIDED || op == GPULOOP_OP_INDIRECT)
-                op_s = device->op_s[GPULOOP_OP_CONTIGUOUS] + op_s * missing;
-            iteration_s += costs[k].ops[op] * op_s;
-        }
-        /* A GPU hides a chain behind other work-items; each core of a CPU waits for it. */
-        if (!device->is_gpu)
-            iteration_s =
-                cost_max(iteration_s, costs[k].chain_ops * host->chain_s / device->compute_units);
-        total_s += amount(features, costs[k].iterations) * iteration_s;
-    }
-    return total_s;
-}
-
 static double work_items(const struct cost_features *features, const struct gpuloop_kernel *kernel)
 {
     double items = 1;
@@ -175,12 +105,13 @@ struct cost_kernels cost_device(const struct profile_device *device,
 {
     const struct gpuloop_nest *nest = features->nest;
     const struct gpuloop_kernel *kernels = descriptor_kernels(features->region, nest);
+    double uncached = uncached_share(host, (double)features->footprint_bytes);
     struct cost_kernels cost = {0, 0};
     for (uint32_t k = 0; k < nest->kernels.count; k++) {
         double items = work_items(features, &kernels[k]);
         if (items < 1)
             continue;
-        cost.run_s += full_device_s(device, host, features, k) * cost_max(1, device->lanes / items);
+        cost.run_s += loops_s(features, k, uncached) * cost_max(1, device->lanes / items);
         cost.launch_s += amount(features, kernels[k].repeats) * device->launch_s;
     }
 
@@ -245,7 +176,8 @@ void cost_traits(const struct profile_host *host, const struct cost_features *fe
          cost++) {
         double iteration_s = 0;
         for (int op = 0; op < GPULOOP_OP_CLASSES && cost->kernel == GPULOOP_ON_HOST; op++)
-            iteration_s += cost->ops[op] * host->op_s[is_access(op) ? GPULOOP_OP_CONTIGUOUS : op];
+            iteration_s +=
+                cost->ops[op] * host->op_s[cost_is_access(op) ? GPULOOP_OP_CONTIGUOUS : op];
         enum cost_trait depth = cost->flags & GPULOOP_COST_DEPTH_3   ? TRAIT_OPS_DEPTH_3
                                 : cost->flags & GPULOOP_COST_DEPTH_2 ? TRAIT_OPS_DEPTH_2
                                                                      : TRAIT_OPS_DEPTH_1;
@@ -262,22 +194,6 @@ void cost_traits(const struct profile_host *host, const struct cost_features *fe
 double cost_typical_op_s(const double op_s[GPULOOP_OP_CLASSES])
 {
     return (op_s[GPULOOP_OP_INT] + op_s[GPULOOP_OP_DOUBLE] + op_s[GPULOOP_OP_CONTIGUOUS]) / 3;
-}
-
-double cost_least_lanes(const struct gpuloop_region *region, const struct gpuloop_nest *nest)
-{
-    const struct gpuloop_cost *costs = descriptor_costs(region, nest);
-    double least = 0;
-    uint32_t deepest = 0;
-    for (const struct gpuloop_cost *cost = costs; cost < costs + nest->costs.count; cost++) {
-        uint32_t depth = cost->flags & (GPULOOP_COST_DEPTH_2 | GPULOOP_COST_DEPTH_3);
-        if (cost->kernel != GPULOOP_ON_HOST || depth < deepest)
-            continue;
-        double lanes = vector_lanes(region, cost);
-        least = depth > deepest || least == 0 ? lanes : cost_min(least, lanes);
-        deepest = depth;
-    }
-    return cost_max(least, 1);
 }
 
 bool cost_is_guessed(const struct gpuloop_region *region, const struct gpuloop_nest *nest)

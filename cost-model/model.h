@@ -3,7 +3,7 @@
 #ifndef GPULOOP_COST_MODEL_MODEL_H
 #define GPULOOP_COST_MODEL_MODEL_H
 
-#include "cost-model/profile.h"
+#include "cost-model/rates.h"
 
 /* A side must be predicted to win by this factor, which is room for the model's error. */
 #define COST_MARGIN 1.25
@@ -17,6 +17,7 @@ struct cost_features {
     const struct gpuloop_nest *nest;
     const int64_t *values; /* of its expressions */
     uint64_t footprint_bytes;
+    const struct cost_rate *rates;
 };
 
 /* A processor takes the longer of the two. */
@@ -58,11 +59,13 @@ void cost_traits(const struct profile_host *host, const struct cost_features *fe
 /* For when only the number of operations is known: the time for one of a typical mix. */
 double cost_typical_op_s(const double op_s[GPULOOP_OP_CLASSES]);
 
-/* The fewest elements that an innermost loop of the nest is likely to take at a time. */
-double cost_least_lanes(const struct gpuloop_region *region, const struct gpuloop_nest *nest);
-
 /* Whether some trip count of the original depends on data. */
 bool cost_is_guessed(const struct gpuloop_region *region, const struct gpuloop_nest *nest);
+
+static inline bool cost_is_access(int op)
+{
+    return op >= GPULOOP_OP_CONTIGUOUS;
+}
 
 /* These spare the runtime a dependence on libm. */
 static inline double cost_max(double a, double b)

@@ -85,12 +85,12 @@ static uint64_t slices_wanted(const struct job *job, uint64_t moving_bytes)
                    watchdog_slices(job));
 }
 
-static bool fits_whole(const struct job *job, const struct stage_sizes *sizes)
+static bool fits_whole(const struct job *job, struct stage_room room)
 {
     const struct unit *unit = unit_main();
     return scratch_bytes(job) <= HUGE_SCRATCH_BYTES &&
-           sizes->memory_bytes + scratch_bytes(job) <= device_memory_limit_bytes(unit->device) &&
-           sizes->largest_bytes <= unit->info->max_buffer_bytes;
+           room.memory_bytes + scratch_bytes(job) <= device_memory_limit_bytes(unit->device) &&
+           room.largest_bytes <= unit->info->max_buffer_bytes;
 }
 
 /* Slices pass through and are gone, so an input that could stay is better sent whole. */
@@ -112,7 +112,7 @@ bool stream_advised(const struct job *job)
         return true;
     struct stage_sizes sizes = stage_measure(job, &no_mirror, ALL_ARRAYS);
     uint64_t bus_bytes = sizes.upload_bytes + sizes.download_bytes + scratch_bytes(job);
-    return !fits_whole(job, &sizes) ||
+    return !fits_whole(job, stage_room_for(job, ALL_ARRAYS)) ||
            (settings.stream && run_is_sole(job->run) && slices_wanted(job, bus_bytes) >= LANES &&
             !has_lasting_input(job, bus_bytes));
 }
@@ -184,10 +184,10 @@ static bool slices_fit(struct stream *stream, int64_t trips, uint64_t room_bytes
     for (int sample = 0; sample < SAMPLES; sample++) {
         if (!select_sample(stream, trips, sample))
             return false;
-        struct stage_sizes sizes = stage_measure(stream->job, &no_mirror, stream->moving);
+        struct stage_room room = stage_room_for(stream->job, stream->moving);
         uint64_t scratch = scratch_bytes(stream->job);
-        if (sizes.memory_bytes + scratch > room_bytes / LANES || scratch > HUGE_SCRATCH_BYTES ||
-            sizes.largest_bytes > unit_main()->info->max_buffer_bytes)
+        if (room.memory_bytes + scratch > room_bytes / LANES || scratch > HUGE_SCRATCH_BYTES ||
+            room.largest_bytes > unit_main()->info->max_buffer_bytes)
             return false;
     }
     return true;
@@ -197,18 +197,18 @@ static bool slices_fit(struct stream *stream, int64_t trips, uint64_t room_bytes
 static bool plan(struct stream *stream)
 {
     struct job *job = stream->job;
-    struct stage_sizes all = stage_measure(job, &no_mirror, ALL_ARRAYS);
+    struct stage_room all = stage_room_for(job, ALL_ARRAYS);
     if (!find_moving(stream) || !select_slice(stream, stream->whole))
         return false;
     struct stage_sizes moving = stage_measure(job, &no_mirror, stream->moving);
-    struct stage_sizes fixed = stage_measure(job, &no_mirror, ~stream->moving);
+    struct stage_room fixed = stage_room_for(job, ~stream->moving);
     uint64_t slices =
         slices_wanted(job, moving.upload_bytes + moving.download_bytes + scratch_bytes(job));
     uint64_t room_bytes = device_memory_free_bytes(unit_main()->device) / 10 * 9;
-    if ((slices < 2 && fits_whole(job, &all)) || fixed.memory_bytes > room_bytes ||
+    if ((slices < 2 && fits_whole(job, all)) || fixed.memory_bytes > room_bytes ||
         fixed.largest_bytes > unit_main()->info->max_buffer_bytes)
         return false;
-    stream->fixed_written = fixed.download_bytes > 0;
+    stream->fixed_written = stage_measure(job, &no_mirror, ~stream->moving).download_bytes > 0;
 
     int64_t trips =
         (stream->whole.last - stream->whole.first - 1) / (int64_t)max_u64(slices, 2) + 1;
@@ -448,7 +448,7 @@ enum offload_result stream_run(struct job *job)
     struct run *run = job->run;
     if (!can_stream(job))
         return OFFLOAD_NO_ROOM;
-    bool is_roomy = stage_measure(job, &no_mirror, ALL_ARRAYS).memory_bytes + scratch_bytes(job) <
+    bool is_roomy = stage_room_for(job, ALL_ARRAYS).memory_bytes + scratch_bytes(job) <
                     device_memory_free_bytes(unit_main()->device) / 2;
     if (!(is_roomy ? engine_end_visit(run) : engine_flush(run)))
         return OFFLOAD_FAILED;

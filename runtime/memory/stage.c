@@ -31,8 +31,6 @@ static uint64_t bytes_outside(const struct spans *set, struct span span)
 static uint64_t bytes_lacking(const struct mirror *mirror, const struct view *view,
                               struct span span)
 {
-    if (mirror_is_idle(mirror) && !mirror->promise_count)
-        return span_bytes(span);
     const struct spans *held = promise_held(mirror, view);
     uint64_t size_bytes = 0;
     for (struct span gap; !span_empty(gap = spans_first_gap(held, span)); span.lo = gap.hi)
@@ -43,25 +41,22 @@ static uint64_t bytes_lacking(const struct mirror *mirror, const struct view *vi
 static void measure_view(const struct job *job, const struct view *view,
                          const struct mirror *mirror, struct stage_sizes *sizes)
 {
+    bool lacks_all = mirror_is_idle(mirror) && !mirror->promise_count;
     /* Ranges often overlap, so their sum counts only up to the window. */
-    uint64_t touched_bytes = 0;
-    uint64_t lacking_bytes = 0;
+    uint64_t touched_bytes = 0, lacking_bytes = 0, window_bytes = span_bytes(view->window);
     for (uint32_t k = 0; k < view->extent_count; k++) {
         struct span span = view_extent(job, view, k).span;
         touched_bytes += span_bytes(span);
-        lacking_bytes += bytes_lacking(mirror, view, span_below(span, view->fill)) +
-                         bytes_lacking(mirror, view, span_above(span, view->fill));
+        lacking_bytes += lacks_all ? span_bytes(span) - span_bytes(span_meet(span, view->fill))
+                                   : bytes_lacking(mirror, view, span_below(span, view->fill)) +
+                                         bytes_lacking(mirror, view, span_above(span, view->fill));
     }
+    sizes->footprint_bytes += min_u64(touched_bytes, window_bytes);
+    sizes->upload_bytes += min_u64(
+        lacking_bytes, lacks_all ? window_bytes : bytes_lacking(mirror, view, view->window));
     struct span written = stage_written(job, view);
-    bool pristine = !span_covers(view->fill, written);
-    uint64_t plain_bytes = mirror_cost_bytes(view->window, false);
-    uint64_t memory_bytes = mirror_cost_bytes(view->window, pristine);
-    sizes->footprint_bytes += min_u64(touched_bytes, span_bytes(view->window));
-    sizes->upload_bytes += min_u64(lacking_bytes, bytes_lacking(mirror, view, view->window));
-    sizes->download_bytes += bytes_outside(&mirror->dirty, written);
-    sizes->memory_bytes += memory_bytes;
-    sizes->largest_bytes =
-        max_u64(sizes->largest_bytes, max_u64(plain_bytes, memory_bytes - plain_bytes));
+    sizes->download_bytes +=
+        mirror->dirty.count ? bytes_outside(&mirror->dirty, written) : span_bytes(written);
 }
 
 struct stage_sizes stage_measure(const struct job *job, const struct mirror *mirror,
@@ -72,6 +67,22 @@ struct stage_sizes stage_measure(const struct job *job, const struct mirror *mir
         if (is_staged(job, arrays, k))
             measure_view(job, &job->views[k], mirror, &sizes);
     return sizes;
+}
+
+struct stage_room stage_room_for(const struct job *job, array_set arrays)
+{
+    struct stage_room room = {0};
+    for (uint32_t k = 0; k < job->nest->arrays.count; k++) {
+        const struct view *view = &job->views[k];
+        if (!is_staged(job, arrays, k))
+            continue;
+        uint64_t plain_bytes = mirror_cost_bytes(view->window, false);
+        uint64_t memory_bytes = mirror_cost_bytes(view->window, needs_pristine(job, view));
+        room.memory_bytes += memory_bytes;
+        room.largest_bytes =
+            max_u64(room.largest_bytes, max_u64(plain_bytes, memory_bytes - plain_bytes));
+    }
+    return room;
 }
 
 static bool upload_lacking(struct mirror *mirror, const struct view *view, struct span span,

@@ -10,12 +10,18 @@ struct stage_sizes {
     uint64_t footprint_bytes;
     uint64_t upload_bytes;   /* what the mirror lacks */
     uint64_t download_bytes; /* what is written, and not yet dirty */
-    uint64_t memory_bytes;   /* device memory for all of it */
-    uint64_t largest_bytes;  /* the largest buffer, nearly */
 };
 
 struct stage_sizes stage_measure(const struct job *job, const struct mirror *mirror,
                                  array_set arrays);
+
+/* Device memory. */
+struct stage_room {
+    uint64_t memory_bytes;  /* for all of it */
+    uint64_t largest_bytes; /* the largest buffer, nearly */
+};
+
+struct stage_room stage_room_for(const struct job *job, array_set arrays);
 
 enum stage_result { STAGE_OK, STAGE_NO_ROOM, STAGE_UNREADABLE };
 

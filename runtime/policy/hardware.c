@@ -110,6 +110,7 @@ static void set_device(struct profile_device device)
     bool suits = !*classifier->device || strcmp(classifier->device, device.name) == 0;
     hardware.classifier = classifier->in_use && suits ? &classifier->table : NULL;
     hardware.device = device;
+    hardware.edition++;
     double launch_s = hardware.threads > 1
                           ? cost_min(device.launch_s, 2 * hardware.host.fork_join_s)
                           : device.launch_s;

@@ -12,6 +12,7 @@ struct hardware {
     const struct classifier_table *classifier; /* null unless it is to be used */
     unsigned omp_threads, threads;             /* OpenMP's, and gpuloop's own */
     bool no_device;
+    uint32_t edition; /* of the figures; from 1 */
     /* Corrections hold only for the figures that they were measured against. */
     uint64_t profile_key; /* stands for those known before start-up; constant */
     uint64_t device_key;  /* stands for the device in use; 0 until that is known */

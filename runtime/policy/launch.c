@@ -40,12 +40,17 @@ static bool is_threaded(const struct policy_run *run)
 
 static struct question pose(const struct policy_run *run, const struct policy_launch *launch)
 {
+    const struct hardware *hardware = hardware_get();
+    const struct gpuloop_nest *nest = &descriptor_nests(run->region)[launch->nest];
+    struct site_nest *known = &run->site->nests[launch->nest];
+    if (known->rated_edition != hardware->edition)
+        cost_rate_nest(&hardware->host, &hardware->device, run->region, nest, known->rates);
+    known->rated_edition = hardware->edition;
     return (struct question){
         .launch = launch,
-        .nest = &descriptor_nests(run->region)[launch->nest],
-        .known = &run->site->nests[launch->nest],
-        .features = {run->region, &descriptor_nests(run->region)[launch->nest], launch->values,
-                     launch->footprint_bytes},
+        .nest = nest,
+        .known = known,
+        .features = {run->region, nest, launch->values, launch->footprint_bytes, known->rates},
         .advice = SIDES,
         .can_decline = run->region->flags & GPULOOP_REGION_SOLE && launch->done == 0,
         .can_slice = launch->can_slice,
@@ -94,13 +99,11 @@ static struct policy_decision estimate(const struct policy_run *run, struct ques
 
     double up_bytes = (double)launch->upload_bytes;
     double down_bytes = (double)launch->download_bytes * share;
-    decision.modelled_copy_s =
-        cost_copy_s(&device->upload, up_bytes) + cost_copy_s(&device->download, down_bytes);
+    double down_s = cost_copy_s(&device->download, down_bytes);
+    decision.modelled_copy_s = cost_copy_s(&device->upload, up_bytes) + down_s;
     decision.modelled_fetch_s = cost_copy_s(&device->download, (double)launch->fetch_bytes);
     up_bytes -= (double)launch->repaid_bytes;
-    decision.times.copy_s =
-        (cost_copy_s(&device->upload, up_bytes) + cost_copy_s(&device->download, down_bytes)) *
-        site->copy.scale;
+    decision.times.copy_s = (cost_copy_s(&device->upload, up_bytes) + down_s) * site->copy.scale;
     decision.times.init_s = site_init_s(site, launch->readiness);
     decision.touch_s = down_bytes / first_touch_bytes_per_s;
     decision.uploads = decision.times.copy_s > decision.times.compute_s && up_bytes > 0;

@@ -20,9 +20,14 @@ static double process_gain_s;
 
 struct policy_site *policy_site_new(const struct gpuloop_region *region)
 {
-    struct policy_site *site = calloc(1, sizeof *site + region->nests.count * sizeof *site->nests);
+    size_t rate_count = 0;
+    for (uint32_t k = 0; k < region->nests.count; k++)
+        rate_count += descriptor_nests(region)[k].costs.count;
+    struct policy_site *site = calloc(1, sizeof *site + region->nests.count * sizeof *site->nests +
+                                             rate_count * sizeof(struct cost_rate));
     if (!site)
         return NULL;
+    struct cost_rate *rates = (struct cost_rate *)(site->nests + region->nests.count);
     site->hash = region->hash;
     site->copy.scale = site->compute.scale = 1;
     site->nest_count = region->nests.count;
@@ -31,6 +36,8 @@ struct policy_site *policy_site_new(const struct gpuloop_region *region)
         site->shareable |= (nest->flags & GPULOOP_NEST_SHAREABLE) != 0;
         site->searches |= (nest->flags & GPULOOP_NEST_SEARCH) != 0;
         site->nests[k].guessed = cost_is_guessed(region, nest);
+        site->nests[k].rates = rates;
+        rates += nest->costs.count;
         double lanes = cost_least_lanes(region, nest);
         if (nest->kernels.count && !(nest->flags & GPULOOP_NEST_SERIAL))
             site->lanes = site->lanes > 0 ? cost_min(site->lanes, lanes) : lanes;

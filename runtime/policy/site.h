@@ -2,6 +2,7 @@
 #ifndef GPULOOP_POLICY_SITE_H
 #define GPULOOP_POLICY_SITE_H
 
+#include "cost-model/rates.h"
 #include "runtime/policy/contest.h"
 #include "runtime/policy/hardware.h"
 
@@ -51,6 +52,8 @@ enum { SITE_SIZES = 32, SITE_LEAST_SIZE_BITS = 14 };
 
 struct site_nest {
     bool guessed;
+    uint32_t rated_edition; /* the hardware's, when `rates` were worked out */
+    struct cost_rate *rates;
     struct nest_tally tally;
     struct site_size sizes[SITE_SIZES];
 };

@@ -16,7 +16,10 @@ static struct profile_device device = {.is_gpu = true,
 
 static struct cost_features features(const struct loop *loop)
 {
-    return (struct cost_features){&loop->region, &loop->nest, loop->values, loop->footprint_bytes};
+    static struct cost_rate rates[sizeof loop->costs / sizeof *loop->costs];
+    cost_rate_nest(&host, &device, &loop->region, &loop->nest, rates);
+    return (struct cost_features){&loop->region, &loop->nest, loop->values, loop->footprint_bytes,
+                                  rates};
 }
 
 static struct cost_bounds on_host(const struct loop *loop, unsigned threads)
