@@ -12,6 +12,14 @@ const struct mirror *describe_mirror(const struct job *job)
     return job->run->holds_engine ? &engine.mirror : &none;
 }
 
+/* Sampling the inputs misses the cache, which can take longer than the rest of a decision. */
+static uint64_t repaid_bytes(const struct job *job)
+{
+    return atomic_load_explicit(&job->memory->outruns_device, memory_order_relaxed)
+               ? 0
+               : keep_repaid_bytes(job, describe_mirror(job));
+}
+
 struct policy_launch describe_launch(struct job *job, enum policy_readiness readiness)
 {
     struct stage_sizes sizes = stage_measure(job, describe_mirror(job), ALL_ARRAYS);
@@ -45,7 +53,7 @@ struct policy_launch describe_launch(struct job *job, enum policy_readiness read
         .inspected = threads > 1 && job->needs_inspection && !job_has(job, GPULOOP_NEST_PERFORMS),
         .footprint_bytes = sizes.footprint_bytes,
         .upload_bytes = sizes.upload_bytes,
-        .repaid_bytes = keep_repaid_bytes(job, describe_mirror(job)),
+        .repaid_bytes = repaid_bytes(job),
         .download_bytes = sizes.download_bytes,
         .fetch_bytes = host_fetch_bytes(job)};
 }

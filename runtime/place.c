@@ -277,6 +277,12 @@ static int run_timed(struct job *job, const struct policy_decision *decision, in
     return run_twin(job);
 }
 
+static void set_hint(atomic_bool *hint, bool value)
+{
+    if (value != atomic_load_explicit(hint, memory_order_relaxed))
+        atomic_store_explicit(hint, value, memory_order_relaxed);
+}
+
 static int carry_out(struct job *job, const struct policy_launch *launch,
                      const struct policy_decision *decision)
 {
@@ -285,9 +291,9 @@ static int carry_out(struct job *job, const struct policy_launch *launch,
     if (sample && !job->predicted)
         sample_decision(clock_s() - job->considered_s, job->checking_s);
     repeat_offer(job, launch, decision);
-    bool shuns = readiness == POLICY_READY && repeat_is_brief(decision);
-    if (shuns != atomic_load_explicit(&job->memory->shuns_device, memory_order_relaxed))
-        atomic_store_explicit(&job->memory->shuns_device, shuns, memory_order_relaxed);
+    bool is_brief = repeat_is_brief(decision);
+    set_hint(&job->memory->shuns_device, is_brief && readiness == POLICY_READY);
+    set_hint(&job->memory->outruns_device, is_brief && !decision->hangs_on_copies);
     describe_to_log(job, decision);
     pass_give(job, decision);
     job->passed = 0;

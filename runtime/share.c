@@ -38,6 +38,11 @@ enum progress { NOT_BEGUN, BEGUN, TO_REPEAT };
 struct sharing {
     struct crew_work work;
     struct job *job;
+    /* Other threads keep off the job, which its own would have to fetch back from their caches. */
+    gpuloop_twin *twin;
+    uint64_t *slots;
+    size_t slot_bytes;
+    int64_t trips;
     struct gpuloop_helpers helpers;
     int64_t task_trips;
     uint32_t round_tasks, part_words;
@@ -115,7 +120,7 @@ static void inspect_tasks(struct crew_work *work, struct crew_hand *hand)
         *order = sharing->performs ? GPULOOP_ORDER_PERFORM : GPULOOP_ORDER_CHECK;
         if (sharing->performs)
             backup_save(&sharing->backup, sharing->batch.slice.first, slice);
-        if (!sharing->helpers.inspect(sharing->job->slots, slice.first, slice.last, words))
+        if (!sharing->helpers.inspect(sharing->slots, slice.first, slice.last, words))
             atomic_store(&sharing->rejected, true);
         if (!sharing->performs)
             continue;
@@ -133,7 +138,7 @@ static void join_parts(const struct sharing *sharing, const struct batch *batch)
 {
     for (uint32_t task = 0; task < batch->tasks; task++) {
         struct slice slice = task_slice(sharing, batch, task);
-        sharing->helpers.join(sharing->job->slots, slice.first, slice.last,
+        sharing->helpers.join(sharing->slots, slice.first, slice.last,
                               task_words(sharing, batch, task));
     }
 }
@@ -155,7 +160,7 @@ static void run_parts(struct crew_work *work, struct crew_hand *hand)
             continue;
         }
         struct slice slice = task_slice(sharing, &sharing->batch, task);
-        sharing->helpers.part(sharing->job->slots, slice.first, slice.last,
+        sharing->helpers.part(sharing->slots, slice.first, slice.last,
                               task_words(sharing, &sharing->batch, task));
         if (errno)
             note_error(sharing, task);
@@ -166,22 +171,20 @@ static void run_parts(struct crew_work *work, struct crew_hand *hand)
 static void run_twins(struct crew_work *work, struct crew_hand *hand)
 {
     struct sharing *sharing = (struct sharing *)work;
-    struct job *job = sharing->job;
     struct guest own = begin_tasks(sharing);
     /* Twins write their output slots even when they stop short. */
     uint64_t slots[GPULOOP_MAX_SLOTS];
-    size_t size_bytes = job->nest->slots * sizeof *slots;
-    memcpy(slots, job->slots, size_bytes);
+    memcpy(slots, sharing->slots, sharing->slot_bytes);
     for (uint32_t task; crew_take(hand, &task);) {
         struct slice slice = task_slice(sharing, &sharing->batch, task);
-        bool is_last = slice.last == job_trips(job);
+        bool is_last = slice.last == sharing->trips;
         if (sharing->performs && sharing->progress[task] != TO_REPEAT)
             continue;
-        job->twin(slots, slice.first, is_last ? INT64_MAX : slice.last);
+        sharing->twin(slots, slice.first, is_last ? INT64_MAX : slice.last);
         if (errno)
             note_error(sharing, task);
         if (is_last) {
-            memcpy(job->outputs, slots, size_bytes);
+            memcpy(sharing->job->outputs, slots, sharing->slot_bytes);
             sharing->ended = true;
         }
     }
@@ -193,11 +196,11 @@ static void run_bands(struct crew_work *work, struct crew_hand *hand)
     struct sharing *sharing = (struct sharing *)work;
     struct guest own = begin_tasks(sharing);
     struct slice slice = sharing->batch.slice;
-    int64_t last = slice.last == job_trips(sharing->job) ? INT64_MAX : slice.last;
+    int64_t last = slice.last == sharing->trips ? INT64_MAX : slice.last;
     for (uint32_t task; crew_take(hand, &task);) {
         uint64_t words[] = {((uint64_t)task << GPULOOP_BAND_BITS) / work->tasks,
                             ((uint64_t)(task + 1) << GPULOOP_BAND_BITS) / work->tasks};
-        sharing->helpers.band(sharing->job->slots, slice.first, last, words);
+        sharing->helpers.band(sharing->slots, slice.first, last, words);
     }
     end_tasks(sharing, &own);
 }
@@ -357,7 +360,7 @@ static void perform_batch(struct sharing *sharing)
     sharing->work.run = run_twins;
     if (atomic_exchange(&sharing->has_repeats, false))
         crew_run(&sharing->work, &sharing->report);
-    sharing->ended = batch->slice.last == job_trips(sharing->job);
+    sharing->ended = batch->slice.last == sharing->trips;
 }
 
 /* The tasks' iterations only say how long the round is. */
@@ -366,7 +369,7 @@ static void band_batch(struct sharing *sharing)
     sharing->work.tasks = sharing->work.threads;
     sharing->work.run = run_bands;
     crew_run(&sharing->work, &sharing->report);
-    sharing->ended = sharing->batch.slice.last == job_trips(sharing->job);
+    sharing->ended = sharing->batch.slice.last == sharing->trips;
 }
 
 static void run_batch(struct sharing *sharing)
@@ -436,6 +439,10 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads, double
     struct sharing sharing = {.work.threads = threads,
                               .written = written,
                               .job = job,
+                              .twin = job->twin,
+                              .slots = job->slots,
+                              .slot_bytes = job->nest->slots * sizeof *job->slots,
+                              .trips = job_trips(job),
                               .fp_control = run->program.fp_control,
                               .fp_status = run->program.fp_status};
     /* A loop with reductions ends in the twin, which gives its outputs. */
@@ -462,6 +469,6 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads, double
     if (sample)
         sample->work[SIDE_THREADS] += job_work(job, (struct slice){shared.first, slice.first});
     if (sharing.ended && !sharing.performs && !sharing.helpers.band)
-        memcpy(job->slots, job->outputs, job->nest->slots * sizeof *job->slots);
+        memcpy(job->slots, job->outputs, sharing.slot_bytes);
     return sharing.ended || (slice.first < slice.last && host_call(job, slice));
 }

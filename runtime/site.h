@@ -50,15 +50,16 @@ struct site_nest {
     uint64_t launches;
     struct kernel_time *times; /* by schedule, then by kernel; null without a log */
     uint32_t time_count;
-    uint64_t calm_epoch;      /* the residency in which it last ran without a miss, */
-    uint32_t calm_launches;   /* and how many times in a row */
-    bool replayed;            /* it may have missed while nobody was waiting, so always wait */
-    const char *reported;     /* what verify mode last said of it on stderr */
-    bool pending;             /* it has run on the device since the last commit */
-    atomic_bool shuns_device; /* it was brief, and stayed on the host although that was ready */
-    atomic_bool probed;       /* see probe.h */
-    atomic_bool kept;         /* its parallel work has reached the host */
-    atomic_bool shared;       /* the host's threads have run it */
+    uint64_t calm_epoch;        /* the residency in which it last ran without a miss, */
+    uint32_t calm_launches;     /* and how many times in a row */
+    bool replayed;              /* it may have missed while nobody was waiting, so always wait */
+    const char *reported;       /* what verify mode last said of it on stderr */
+    bool pending;               /* it has run on the device since the last commit */
+    atomic_bool shuns_device;   /* it was brief, and stayed on the host although that was ready */
+    atomic_bool outruns_device; /* it was brief, and would have won even against free copies */
+    atomic_bool probed;         /* see probe.h */
+    atomic_bool kept;           /* its parallel work has reached the host */
+    atomic_bool shared;         /* the host's threads have run it */
 };
 
 struct tally;

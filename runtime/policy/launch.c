@@ -425,6 +425,7 @@ struct policy_decision policy_decide(struct policy_run *run, const struct policy
         choose(run, &question, &decision);
         decision.prepare =
             run->committed && (readiness == POLICY_COLD || readiness == POLICY_UNBUILT);
+        decision.hangs_on_copies = decision.step_gain_s > 0;
         decision.stalled = run->committed && readiness != POLICY_READY;
     }
     follow_plan(run, &question, &decision, !is_barred);

@@ -197,6 +197,7 @@ struct policy_decision {
     /* This many more launches of the nest, of about this work, can go the same way without asking.
      */
     uint32_t passes;
+    bool hangs_on_copies; /* a ready device would win if they were free */
     /* The policy's own. */
     uint32_t nest;
     struct site_size *size;
