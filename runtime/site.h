@@ -62,6 +62,12 @@ struct site_nest {
     atomic_bool shared;         /* the host's threads have run it */
 };
 
+/* Entries that the policy has refused in advance. Threads that race here only miscount them. */
+struct skips {
+    _Atomic uint32_t left, given;
+    _Atomic uint64_t most_work, least_launches;
+};
+
 struct tally;
 
 struct gpuloop_site_state {
@@ -71,6 +77,7 @@ struct gpuloop_site_state {
     uint32_t line, flags;
     struct policy_site *policy; /* null in a forked child */
     uint64_t sampled_threshold; /* see sample.h */
+    struct skips skips;
     struct site_nest *nests;
     struct traffic *traffic;
     uint32_t nest_count, traffic_count;

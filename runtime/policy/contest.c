@@ -36,7 +36,7 @@ static const struct {
                            [POLICY_ON_DEVICE] = {4, 2e-3}};
 
 /* Noise does not explain more than this. */
-static const double hopeless_ratio = 1.5, warming_ratio = 1.2;
+static const double hopeless_ratio = 1.5, warming_ratio = 1.2, fickle_ratio = 2.5;
 
 /* A loser rests for this many times its loss, and for this many entries at least. It is woken
  * sooner once the leader has become slower than it was. */
@@ -94,6 +94,8 @@ static void add_sample(struct standing_plan *standing, double s_per_work)
         standing->s_per_work = cost_min(known, s_per_work);
     else
         standing->s_per_work += (cost_min(s_per_work, 2 * known) - known) / 4;
+    if (standing->samples <= MOST_TRIES)
+        standing->first_s_per_work = standing->s_per_work;
 }
 
 static void send_to_rest(struct contest *contest, enum policy_plan plan, double lost_s)
@@ -202,8 +204,22 @@ static void note_challenger(struct contest *contest, const struct contest_result
     contest->is_challenged = false;
 }
 
+/* Whether other data have changed the work, so that earlier times say nothing. */
+static bool has_changed(const struct contest *contest, const struct contest_result *result)
+{
+    double known_s = contest->standings[result->ran].first_s_per_work * result->work;
+    return result->is_guessed && result->ran == contest->doing && contest->is_steady &&
+           !result->is_void && !result->is_early && known_s > 0 && result->elapsed_s > 0 &&
+           (result->elapsed_s > fickle_ratio * known_s ||
+            fickle_ratio * result->elapsed_s < known_s);
+}
+
 void contest_note(struct contest *contest, const struct contest_result *result)
 {
+    if (has_changed(contest, result))
+        *contest = (struct contest){.work = contest->work,
+                                    .launches = contest->launches,
+                                    .last_serial = contest->last_serial};
     contest->launched_work = result->work;
     contest->original_s = result->original_s;
     if (result->is_early)
@@ -291,7 +307,8 @@ void contest_choose(struct contest *contest, const struct prospect prospects[POL
     }
     /* The model would go on making tries of its own. */
     double one_s = contest_time_s(contest, POLICY_ON_ONE_THREAD);
+    double threads_s = contest_time_s(contest, POLICY_ON_THREADS);
     if (contest->next == POLICY_BY_NEST && purse_s() < 0 && one_s > 0 && one_s < brief_s &&
-        contest->standings[POLICY_ON_THREADS].samples > 0 && warming_ratio * leader_s > one_s)
+        threads_s > 0 && warming_ratio * leader_s > one_s && hopeless_ratio * threads_s > one_s)
         contest->next = POLICY_ON_ONE_THREAD;
 }

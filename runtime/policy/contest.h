@@ -12,7 +12,8 @@
 struct standing_plan {
     double s_per_work; /* 0 until it has been timed */
     double last_s_per_work;
-    double rest_s; /* of the leader's time, before it may challenge */
+    double first_s_per_work; /* once it was warm */
+    double rest_s;           /* of the leader's time, before it may challenge */
     uint32_t samples, defeats;
 };
 
@@ -53,6 +54,7 @@ struct contest_result {
     double passing_s;      /* a part of the time that later entries might be spared */
     uint32_t unseen;       /* entries like it that have run the original since the last */
     bool is_early;         /* its threads had only just been started or woken */
+    bool is_guessed;       /* its work is */
     bool is_void;          /* it waited, changed sides half-way, or could not follow its plan */
 };
 

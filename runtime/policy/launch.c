@@ -175,7 +175,8 @@ static bool in_doubt(const struct policy_run *run, const struct question *questi
     const struct site_nest *known = question->known;
     if (is_threaded(run))
         return false;
-    if (question->threads_are_close && question->host_s > brief_launch_s)
+    if ((question->threads_are_close && question->host_s > brief_launch_s) ||
+        (known->guessed && run->unseen))
         return true;
     if (question->size->host_samples + question->size->thread_samples + question->size->host.known >
             TRUSTED_SAMPLES &&

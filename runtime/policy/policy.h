@@ -131,6 +131,7 @@ struct policy_entry {
     bool start_device;  /* start it in the background, even if not `enter` */
     const char *reason; /* if not `enter`: small, slower, starting, no-device or a setback's */
     uint64_t threshold; /* for site->threshold, unless every entry must be logged */
+    uint32_t skips;     /* this many more entries, if no larger, can be refused without asking */
     struct policy_times times; /* if not `enter`: a rough prediction, from the work alone */
 };
 
@@ -138,6 +139,8 @@ struct policy_entry {
 struct policy_entry policy_begin(struct policy_run *run, struct policy_site *site,
                                  const struct gpuloop_region *region, uint64_t work,
                                  uint64_t launches, enum policy_readiness device);
+/* Counts entries that were refused without asking. */
+void policy_skipped(struct policy_site *site, uint32_t entries);
 void policy_begin_forced(struct policy_run *run, struct policy_site *site,
                          const struct gpuloop_region *region, uint64_t work, uint64_t launches);
 

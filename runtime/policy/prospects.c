@@ -102,6 +102,7 @@ static struct contest_result result_of(const struct policy_run *run,
                                     .ran = plan_followed(run),
                                     .work = run->work_done,
                                     .unseen = run->unseen,
+                                    .is_guessed = sum->is_guessed,
                                     .elapsed_s = spent->elapsed_s,
                                     .original_s = sum->original_s * run->work_done / sum->work};
     bool is_sole = run->region->flags & GPULOOP_REGION_SOLE;

@@ -9,6 +9,9 @@
 static const double look_s = 5e-6;
 static const double worth_a_look_s = 1e-3;
 
+/* An entry this long loses about 1% by being refused in the runtime, and not at the guard. */
+static const double worth_refusing_s = 0.5e-6;
+
 enum { CREDIT_ENTRIES = 12 };
 
 /* What an entry costs besides its timed part, and what one of its decisions does. */
@@ -37,6 +40,8 @@ static uint64_t threshold(const struct policy_site *site)
     double worth_a_look = worth_a_look_s / cost_typical_op_s(hardware_get()->host.op_s);
     if (site->watched_work > 0)
         worth_a_look = cost_min(worth_a_look, site->watched_work);
+    if (site->fickle_work > 0)
+        worth_a_look = cost_min(worth_a_look, site->fickle_work);
     return (uint64_t)cost_max(cost_min(site->futile_work, worth_a_look),
                               (double)hardware_least_work());
 }
@@ -146,8 +151,11 @@ static const char *refusal(struct policy_run *run, enum policy_readiness device,
         return "small";
     }
     if (is_futile(run)) {
-        if (++site->futile_entries < (uint32_t)SECOND_LOOK_ENTRIES << site->look_doublings)
+        uint32_t due = (uint32_t)SECOND_LOOK_ENTRIES << site->look_doublings;
+        if (++site->futile_entries < due) {
+            entry->skips = due - 1 - site->futile_entries;
             return "slower";
+        }
         run->unseen = site->futile_entries - 1;
         site->futile_entries = 0;
     }
@@ -180,6 +188,13 @@ struct policy_entry policy_begin(struct policy_run *run, struct policy_site *sit
     pthread_mutex_unlock(&policy_lock);
     entry.enter = !entry.reason;
     return entry;
+}
+
+void policy_skipped(struct policy_site *site, uint32_t entries)
+{
+    pthread_mutex_lock(&policy_lock);
+    site->futile_entries += entries;
+    pthread_mutex_unlock(&policy_lock);
 }
 
 void policy_begin_forced(struct policy_run *run, struct policy_site *site,
@@ -269,9 +284,23 @@ static void pay_for_looking(struct policy_run *run, const struct policy_spent *s
         *doublings = is_too_dear ? *doublings + (*doublings < MOST_LOOK_DOUBLINGS) : 0;
 }
 
+/* Other data may make the same amount of guessed work take far longer. */
+static void note_fickle(const struct policy_run *run)
+{
+    struct policy_site *site = run->site;
+    double work = (double)run->work;
+    if (!run->forecast.is_guessed || run->host_s <= 0)
+        return;
+    if (run->host_s >= worth_refusing_s)
+        site->fickle_work = site->fickle_work > 0 ? cost_min(site->fickle_work, work) : work;
+    else if (work >= site->fickle_work)
+        site->fickle_work = 0;
+}
+
 static void review(const struct policy_run *run)
 {
     struct policy_site *site = run->site;
+    note_fickle(run);
     if (run->wasted)
         return;
     if (run->setback && !run->benched && (is_sole(run) || !run->hopeful)) {

@@ -80,6 +80,7 @@ struct policy_site {
     uint64_t entries;    /* that those have heard of, */
     double elapsed_s;    /* and their time */
     double watched_work; /* the least at which one wants to see more; 0 or infinite if none does */
+    double fickle_work;  /* the least guessed work that is worth watching; 0 if none is */
     double lanes;        /* the fewest of any parallel nest */
     bool searches;       /* some nest does */
 

@@ -179,16 +179,23 @@ static double believed_s(const struct site_nest *known, const struct policy_deci
     return is_averaged ? (host_s + expected_s) / 2 : host_s;
 }
 
-/* What differs from a guess is the number of iterations, wherever they run. A short launch's time
- * is partly overhead, and so only an upper bound. */
-static void learn_guess(struct site_size *size, const struct policy_shared *shared)
+static bool is_slice(const struct policy_decision *decision)
 {
+    return decision->action == POLICY_SLICE || decision->done > 0;
+}
+
+/* What differs from a guess is the number of iterations, wherever they run. A short launch's time
+ * is partly overhead, and so only an upper bound; but slices differ in their iterations, and if
+ * that were held against threads they would be dropped where the work is heaviest. */
+static void learn_guess(const struct policy_decision *decision, const struct policy_shared *shared)
+{
+    struct site_size *size = decision->size;
     double scale = size->threads.scale;
     if (shared->inspecting_s > 0)
         scale *= COST_INSPECTED_PASSES * (1 - shared->inspecting_s / shared->host_s);
     if (shared->host_s >= short_launch_s)
         size->host = site_correction(scale);
-    else if (!size->host.known || scale < size->host.scale)
+    else if (is_slice(decision) || !size->host.known || scale < size->host.scale)
         size->host.scale = site_correction(scale).scale;
 }
 
@@ -204,7 +211,8 @@ void threads_learn(struct policy_run *run, const struct policy_decision *decisio
     bool is_serial_sure =
         size->host.known && serial_s < (known->guessed ? short_launch_s : SITE_INTERRUPTION_S);
     /* At first a loss may come from fresh memory, which one thread would have had to touch too. */
-    bool is_judged = size->thread_samples >= FIRST_SAMPLES && run->plan == POLICY_BY_NEST;
+    bool is_judged =
+        size->thread_samples >= FIRST_SAMPLES && run->plan == POLICY_BY_NEST && !known->guessed;
     double most_loss_s = is_judged ? shared->host_s : shared->waited_s;
     if (ledger.started)
         settle_account(cost_max(serial_s - shared->host_s, is_serial_sure ? -most_loss_s : 0));
@@ -231,7 +239,7 @@ void threads_learn(struct policy_run *run, const struct policy_decision *decisio
         cost_max(host_s - hardware_get()->host.fork_join_s, host_s / 4) / modelled_s);
     size->thread_samples++;
     if (known->guessed)
-        learn_guess(size, shared);
+        learn_guess(decision, shared);
     site_observe(run->site, cost_max(0, shared->host_s - serial_s));
 }
 
@@ -254,8 +262,10 @@ void threads_forgo(struct policy_run *run, const struct policy_decision *decisio
     double real = cost_max(1, host_s / (decision->times.original_s * share));
     forgo(size, decision->threads_gain_s * share * real * (1 + run->unseen),
           host_s > 0 ? host_s : expected_s);
-    if (run->site->nests[decision->nest].guessed && host_s > short_launch_s)
-        size->threads.scale *= expected_s / (decision->times.original_s * share);
+    double change = expected_s / (decision->times.original_s * share);
+    if (run->site->nests[decision->nest].guessed && host_s > 0 &&
+        (host_s > short_launch_s || is_slice(decision) || change < 1))
+        size->threads.scale *= change;
     if (size->threads.scale > size->host.scale)
         size->threads.scale += (size->host.scale - size->threads.scale) * forgiveness * share *
                                (1 - (double)decision->done / (double)decision->trips);

@@ -40,14 +40,17 @@ struct job {
     int cold_launches;       /* on them, that take twice as long as on one */
     int delayed_every;       /* of this many launches on them, the last waits 4 ms for one */
 
+    double (*share_before)(double trips); /* of its time, for a share of its trips; null if even */
+
     double looking_s; /* what each entry into the runtime costs */
 
     struct policy_site *site;
-    uint64_t threshold;
+    uint64_t threshold, asked_work;
+    uint32_t skips;
     double built_at_s; /* 0 until its build has begun */
     bool resident;
     double copy_s, compute_s, declined_s; /* of this entry */
-    int entries, device_launches, twins, shared, waits, uploads;
+    int asked, entries, device_launches, twins, shared, waits, uploads;
     uint32_t passes; /* of the last decision */
     const char *reason;
 };
@@ -167,7 +170,11 @@ static inline void launch(struct job *job, struct policy_run *run)
         }
         bool declined = decision.action == POLICY_ORIGINAL;
         EXPECT(!declined || (done == 0 && loop->region.flags & GPULOOP_REGION_SOLE));
-        double took_s = job->host_s * (double)((stop < end ? stop : end) - done) / (double)trips;
+        double from = (double)done / (double)trips,
+               to = (double)(stop < end ? stop : end) / (double)trips;
+        double took_s =
+            job->host_s *
+            (job->share_before ? job->share_before(to) - job->share_before(from) : to - from);
         if (job->interrupted_every && job->twins % job->interrupted_every == 0)
             took_s += 0.01;
         bring_back(job);
@@ -190,9 +197,16 @@ static inline void enter_once(struct job *job)
     uint64_t work = (uint64_t)job->loop.values[WORK] * (uint64_t)told;
     struct policy_run run;
     struct policy_entry entry = {.threshold = job->threshold, .reason = job->reason};
-    if (work >= job->threshold)
+    if (work >= job->threshold && job->skips && work <= job->asked_work) {
+        policy_skipped(job->site, 1);
+        entry.skips = job->skips - 1;
+    } else if (work >= job->threshold) {
+        job->asked++;
+        job->asked_work = work;
         entry = policy_begin(&run, job->site, &job->loop.region, work, (uint64_t)told,
                              device_readiness());
+    }
+    job->skips = entry.skips;
     job->threshold = entry.threshold;
     job->reason = entry.reason;
     if (entry.start_device)

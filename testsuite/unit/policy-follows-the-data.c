@@ -1,0 +1,64 @@
+/* Where trip counts depend on data, dearer or cheaper data are not mistaken for a slower or faster
+ * side. */
+#define _POSIX_C_SOURCE 200809L
+
+#include "testsuite/unit/cost-simulator.h"
+
+static struct job guessed(int64_t n, double host_s, unsigned threads)
+{
+    struct loop loop = mandelbrot(n);
+    loop.nest.flags |= GPULOOP_NEST_SHAREABLE;
+    world.no_gpu = true;
+    policy_use_threads(threads);
+    return (struct job){loop, .host_s = host_s, .kernel_s = 1, .threads = threads,
+                        .speed_up = 0.95 * threads};
+}
+
+/* Dear at first, then cheap, and then ever dearer. */
+static double valley(double x)
+{
+    double rise = x > 0.4 ? (x - 0.4) / 0.6 : 0;
+    return (x < 0.2 ? x : 0.2) + 0.1 * x + 0.7 * rise * rise;
+}
+
+static void slices_that_grow_dearer_stay_on_threads(void)
+{
+    struct job job = guessed(1000, 0.05, 2);
+    job.share_before = valley;
+    EXPECT(enter(&job, 1) < 0.55);
+}
+
+static void a_loop_that_began_cheap_is_looked_at_again(void)
+{
+    struct job job = guessed(64, 3e-6, 8);
+    EXPECT(enter(&job, 1000) < 1.1 && job.asked < 100);
+    job.host_s = 2e-3;
+    EXPECT(enter(&job, 500) < 0.25);
+}
+
+static void a_loop_that_grows_cheap_leaves_the_threads(void)
+{
+    struct job job = guessed(64, 0.8e-3, 8);
+    EXPECT(enter(&job, 200) < 0.2);
+    for (int step = 0; step < 700; step++) {
+        job.host_s *= 0.99;
+        enter(&job, 1);
+    }
+    EXPECT(enter(&job, 10000) < 1.03);
+}
+
+static void the_tiniest_stop_at_the_guard(void)
+{
+    struct job job = guessed(64, 0.1e-6, 8);
+    enter(&job, 100);
+    EXPECT(job.threshold > (uint64_t)job.loop.values[WORK]);
+}
+
+int main(void)
+{
+    in_new_process(slices_that_grow_dearer_stay_on_threads);
+    in_new_process(a_loop_that_began_cheap_is_looked_at_again);
+    in_new_process(a_loop_that_grows_cheap_leaves_the_threads);
+    in_new_process(the_tiniest_stop_at_the_guard);
+    return failures > 0;
+}
