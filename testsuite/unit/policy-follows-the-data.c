@@ -23,7 +23,7 @@ static double valley(double x)
 
 static void slices_that_grow_dearer_stay_on_threads(void)
 {
-    struct job job = guessed(1000, 0.05, 2);
+    struct job job = guessed(1000, 0.08, 2);
     job.share_before = valley;
     EXPECT(enter(&job, 1) < 0.55);
 }
