@@ -16,7 +16,7 @@
 #include <stdint.h>
 
 /* Each version only adds to the one before, so a runtime serves all from the oldest to its own. */
-#define GPULOOP_ABI_VERSION 3u
+#define GPULOOP_ABI_VERSION 4u
 #define GPULOOP_OLDEST_ABI_VERSION 1u
 #define GPULOOP_SONAME "libgpuloop.so.1"
 
@@ -28,6 +28,7 @@ enum {
     GPULOOP_MAX_CELLS = 128,
     GPULOOP_MAX_RESULTS = 64,
     GPULOOP_MAX_SCRATCH = 32,
+    GPULOOP_MAX_ROWS = 32,
     GPULOOP_MAX_ARGS = 400
 };
 
@@ -121,7 +122,9 @@ enum gpuloop_array_flag {
      * for accesses of the twin that no array describes, and the host makes them after the kernels,
      * in order, provided that the nest touches those bytes in no other way. At most one in a nest.
      */
-    GPULOOP_ARRAY_UPDATES = 256
+    GPULOOP_ARRAY_UPDATES = 256,
+    /* It is WILD, but the nest's gpuloop_rows hold all that it touches. */
+    GPULOOP_ARRAY_ROWS = 512
 };
 
 enum gpuloop_update_kind {
@@ -166,6 +169,21 @@ struct gpuloop_array {
     uint32_t fill_bytes;
     gpuloop_ref fill_start;
     struct gpuloop_list fill; /* gpuloop_axis */
+};
+
+#define GPULOOP_NO_TABLE UINT32_MAX
+
+/* Memory that a nest reaches through a table of pointers, as in `double **a`. Threads may share the
+ * nest if no written row overlaps another row, an array or a cell: each is one iteration's own. */
+struct gpuloop_rows {
+    uint32_t flags; /* GPULOOP_RANGE_READ and GPULOOP_RANGE_WRITE */
+    /* The earlier rows, each of which is such a table; or GPULOOP_NO_TABLE for one at address 0. */
+    uint32_t tables;
+    gpuloop_ref first, last; /* the offsets of a table's first and last pointers, */
+    uint32_t step_bytes;     /* and between two */
+    gpuloop_ref certain;     /* positive if the original reads and follows every one of them */
+    gpuloop_ref lo, hi;      /* it touches bytes [lo, hi) from each */
+    gpuloop_ref holds;       /* all this is true unless that is negative */
 };
 
 /* Buffers are passed as pointers (null for an empty array), all else as 64-bit integers. */
@@ -286,7 +304,10 @@ enum gpuloop_nest_flag {
     /* It is SHAREABLE only through the `band` helper. */
     GPULOOP_NEST_BANDED = 1048576,
     /* What `inspect` returns depends on nothing but the slots. */
-    GPULOOP_NEST_FORESEEABLE = 2097152
+    GPULOOP_NEST_FORESEEABLE = 2097152,
+    /* Threads may run only the iterations that the `vet` helper has passed, and of a nest that is
+     * not RANGED, not the last of those. */
+    GPULOOP_NEST_VETTED = 4194304
 };
 
 /* Slots hold the inputs, then the results, then the twin's outputs. Integers are extended as
@@ -371,6 +392,8 @@ struct gpuloop_region {
     struct gpuloop_list nests; /* gpuloop_nest */
     gpuloop_text remarks;      /* for each of its loops, a line "LINE: REMARK" */
     uint32_t tunings;          /* the offset of a gpuloop_tuning for each nest; 0 in version 1 */
+    /* From version 4: the offset of a gpuloop_list of gpuloop_rows for each nest, or 0. */
+    uint32_t rows, unused;
 };
 
 /* ---- What kernels report. ---- */
@@ -447,7 +470,7 @@ enum gpuloop_order {
 struct gpuloop_helpers {
     /* Writes nothing. Returns 1 if the iterations keep to what the analysis assumed, and no read
      * that is not CERTAIN meets a write. `words` has the addresses [lo, hi) that each array with
-     * GPULOOP_ARRAY_WRITE may write. */
+     * GPULOOP_ARRAY_WRITE may write, and then those of each written cell. */
     gpuloop_helper *inspect;
     /* Runs iterations, but never the last, and leaves their share of the reductions in `words`,
      * of which there are 2 + 2 * results. For the terms of each fold, there are words[1] bytes at
@@ -459,6 +482,11 @@ struct gpuloop_helpers {
     /* Runs iterations, but of the loop within them only the share from words[0] to words[1], in
      * units of 2^-GPULOOP_BAND_BITS. Bands that do not overlap may run at once. */
     gpuloop_helper *band;
+    /* Like `inspect`, but it looks for iterations that leave the loop, make an OPAQUE call or need
+     * what an earlier one left in a scratch array. It reads only what the original would, provided
+     * that earlier iterations have passed. If it returns 0, it has either put the iteration that
+     * failed in the word after the addresses, or failed before `first`. */
+    gpuloop_helper *vet;
 };
 
 enum gpuloop_outcome {
@@ -531,7 +559,8 @@ static_assert(sizeof(struct gpuloop_cost) == 72, "released layout");
 static_assert(sizeof(struct gpuloop_nest) == 112, "released layout");
 static_assert(sizeof(struct gpuloop_schedule) == 28, "released layout");
 static_assert(sizeof(struct gpuloop_tuning) == 16, "released layout");
-static_assert(sizeof(struct gpuloop_region) == 56, "released layout");
+static_assert(sizeof(struct gpuloop_region) == 64, "released layout");
+static_assert(sizeof(struct gpuloop_rows) == 36, "released layout");
 static_assert(sizeof(struct gpuloop_status) == 1544, "released layout");
 
 #endif

@@ -256,10 +256,11 @@ static void discard(struct gpuloop_run *room, uint64_t root)
 
 /* ---- Launches. ---- */
 
-static int32_t run_opaque(struct gpuloop_run *room, uint64_t *slots, gpuloop_twin *twin)
+static int32_t run_opaque(struct gpuloop_run *room, uint64_t *slots, gpuloop_twin *twin,
+                          int64_t first)
 {
     yield(room, GPULOOP_YIELD_ALL);
-    twin(slots, 0, INT64_MAX);
+    twin(slots, first, INT64_MAX);
     return GPULOOP_RAN_TWIN;
 }
 
@@ -276,7 +277,7 @@ static int32_t launch(struct gpuloop_run *room, uint32_t index, uint64_t *slots,
     }
     const struct gpuloop_nest *nest = run ? &descriptor_nests(run->region)[index] : NULL;
     if (!nest || ((nest->flags & GPULOOP_NEST_OPAQUE) && !nest->kernels.count))
-        return run_opaque(room, slots, twin);
+        return run_opaque(room, slots, twin, 0);
     struct job *job = run->job;
     job->run = run;
     job->region = run->region;
@@ -285,10 +286,12 @@ static int32_t launch(struct gpuloop_run *room, uint32_t index, uint64_t *slots,
     job->index = index;
     job->slots = slots;
     job->twin = twin;
+    job->opaque_first = 0;
     enum gpuloop_outcome outcome = launch_job(job);
     job_forget_cells(job);
-    if (outcome == GPULOOP_DECLINED && !run_is_sole(run) && !(nest->flags & GPULOOP_NEST_FUSED))
-        return run_opaque(room, slots, twin);
+    if (outcome == GPULOOP_DECLINED && (job->opaque_first || !run_is_sole(run)) &&
+        !(nest->flags & GPULOOP_NEST_FUSED))
+        return run_opaque(room, slots, twin, job->opaque_first);
     return (int32_t)outcome;
 }
 

@@ -45,13 +45,28 @@ descriptor_kernel_list(const struct gpuloop_region *region, struct gpuloop_list 
     return (const struct gpuloop_kernel *)((const char *)region + kernels.offset);
 }
 
-/* Empty where the descriptor has none. These three take the nest's index. */
+/* Empty where the descriptor has none. These five take the nest's index. */
 static inline struct gpuloop_tuning descriptor_tuning(const struct gpuloop_region *region,
                                                       uint32_t nest)
 {
     if (!region->tunings)
         return (struct gpuloop_tuning){{0, 0}, {0, 0}};
     return ((const struct gpuloop_tuning *)((const char *)region + region->tunings))[nest];
+}
+
+static inline struct gpuloop_list descriptor_row_list(const struct gpuloop_region *region,
+                                                      uint32_t nest)
+{
+    if (region->version < 4 || !region->rows)
+        return (struct gpuloop_list){0, 0};
+    return ((const struct gpuloop_list *)((const char *)region + region->rows))[nest];
+}
+
+static inline const struct gpuloop_rows *descriptor_rows(const struct gpuloop_region *region,
+                                                         uint32_t nest)
+{
+    uint32_t offset = descriptor_row_list(region, nest).offset;
+    return (const struct gpuloop_rows *)((const char *)region + offset);
 }
 
 static inline const struct gpuloop_schedule *

@@ -112,6 +112,9 @@ struct job {
 
     uint64_t *parts; /* for their shares of reductions, or what they overwrite */
     size_t part_capacity;
+    struct span *row_spans; /* room for rows.c */
+    size_t row_capacity;
+    int64_t opaque_first; /* where the twin of an OPAQUE nest takes over from threads; else 0 */
 
     uint32_t repeats_left; /* not 0 if this launch is a repeat */
     struct repeat repeat;

@@ -48,7 +48,7 @@ static enum gpuloop_outcome share_quickly(struct job *job, struct pass *pass)
     unsigned threads = guard_check(job) || guard_kernels(job) ? 1 : share_plan(job);
     if (threads > 1)
         share_call(job, whole, threads, pass->times.threads_s, &report);
-    else
+    else if (!job_has(job, GPULOOP_NEST_OPAQUE))
         host_call(job, whole);
     if (report.waited_s > pass->times.original_s)
         policy_delayed(report.waited_s - pass->times.original_s);
@@ -56,7 +56,7 @@ static enum gpuloop_outcome share_quickly(struct job *job, struct pass *pass)
         job->unshareable)
         pass->left = 0;
     guest_leave(&job->run->program);
-    return GPULOOP_RAN_TWIN;
+    return job_has(job, GPULOOP_NEST_OPAQUE) ? GPULOOP_DECLINED : GPULOOP_RAN_TWIN;
 }
 
 enum gpuloop_outcome launch_job(struct job *job)

@@ -253,7 +253,24 @@ static int place_on_threads(struct job *job)
         return stay(job, "serial");
     run_explain(job->run, "threads");
     share_call(job, whole, threads, 0, &report);
-    return GPULOOP_RAN_TWIN;
+    return job_has(job, GPULOOP_NEST_OPAQUE) ? GPULOOP_DECLINED : GPULOOP_RAN_TWIN;
+}
+
+/* Its twin cannot be timed, but the iterations that have been vetted can. */
+static int run_vetted(struct job *job, const struct policy_decision *decision)
+{
+    struct slice whole = {0, INT64_MAX};
+    struct policy_shared report = {0};
+    host_prepare(job, whole);
+    engine_release(job->run);
+    double start_s = clock_s();
+    share_call(job, whole, decision->threads, decision->times.threads_s, &report);
+    report.host_s = clock_s() - start_s - (decision->threads > 1 ? 0 : report.vetting_s);
+    if (report.was_refused)
+        policy_ran_alone(&job->run->policy, decision, 0);
+    else
+        policy_ran_shared(&job->run->policy, decision, &report);
+    return GPULOOP_DECLINED;
 }
 
 /* Runs [job->slice.first, last) and tells the policy how long that took. */
@@ -268,7 +285,10 @@ static int run_timed(struct job *job, const struct policy_decision *decision, in
                                         : host_call(job, slice)) ||
                  last == INT64_MAX;
     report.host_s = ended && job_has(job, GPULOOP_NEST_SEARCH) ? 0 : clock_s() - start_s;
-    policy_ran_shared(&job->run->policy, decision, &report);
+    if (report.was_refused && job_has(job, GPULOOP_NEST_VETTED))
+        policy_ran_alone(&job->run->policy, decision, report.host_s);
+    else
+        policy_ran_shared(&job->run->policy, decision, &report);
     if (ended)
         return GPULOOP_RAN_TWIN;
     job->slice.first = last;
@@ -310,6 +330,8 @@ static int carry_out(struct job *job, const struct policy_launch *launch,
         policy_ran(policy, decision, 0);
         return leave_to_host(job);
     case POLICY_TWIN:
+        if (job_has(job, GPULOOP_NEST_OPAQUE) && (decision->threads > 1 || decision->is_sample))
+            return run_vetted(job, decision);
         if (job_has(job, GPULOOP_NEST_OPAQUE)) {
             policy_ran(policy, decision, 0);
             return leave_to_host(job);

@@ -14,7 +14,8 @@ static bool is_pure_reduction(const struct job *job)
     for (uint32_t k = 0; k < job->nest->arrays.count; k++)
         if (job->views[k].written)
             return false;
-    return job->nest->results && !job_has(job, GPULOOP_NEST_RANGED) && !job->writes_cells;
+    return job->nest->results && !job_has(job, GPULOOP_NEST_RANGED | GPULOOP_NEST_VETTED) &&
+           !job->writes_cells;
 }
 
 /* 0 if there is nothing to be learnt. */

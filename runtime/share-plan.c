@@ -3,6 +3,7 @@
 
 #include "runtime/crew.h"
 #include "runtime/memory/segment.h"
+#include "runtime/rows.h"
 #include "runtime/settings.h"
 
 #include <string.h>
@@ -30,7 +31,7 @@ enum clash { CLASH_IN_PLACE = 1, CLASH_DOUBTFUL = 2, CLASH_CERTAIN = 4 };
 static uint32_t clash_with(const struct job *job, const struct view *view, struct span written)
 {
     uint32_t clashes = 0;
-    for (uint32_t k = 0; k < view->extent_count; k++) {
+    for (uint32_t k = 0; k < view->extent_count && !view_is(view, GPULOOP_ARRAY_ROWS); k++) {
         struct extent extent = job->extents[view->first_extent + k];
         bool is_certain =
             (extent.flags & GPULOOP_RANGE_CERTAIN) || view_is(view, GPULOOP_ARRAY_WRITE);
@@ -59,6 +60,25 @@ static uint32_t clashes_of_write(const struct job *job, const struct view *write
     return clashes;
 }
 
+static uint32_t clashes_of_cell(const struct job *job, const struct cell *written)
+{
+    uint32_t clashes = 0;
+    for (const struct cell *cell = job->cells; cell < job->cells + job->cell_count; cell++)
+        clashes |= cell != written && span_overlaps(cell->span, written->span) ? CLASH_CERTAIN : 0;
+    for (uint32_t k = 0; k < job->nest->arrays.count; k++)
+        clashes |= clash_with(job, &job->views[k], written->span);
+    return clashes;
+}
+
+/* rows_keep_apart sees to all reads but those that nothing bounds. */
+static uint32_t clashes_of_rows(const struct job *job)
+{
+    for (const struct view *view = job->views; view < job->views + job->nest->arrays.count; view++)
+        if (view_is(view, GPULOOP_ARRAY_IRREGULAR) && !view_is(view, GPULOOP_ARRAY_ROWS))
+            return CLASH_DOUBTFUL;
+    return 0;
+}
+
 /* Unlike a kernel's, a twin's accesses cannot be kept to a window, so whole ranges count. */
 static uint32_t all_clashes(const struct job *job)
 {
@@ -66,9 +86,13 @@ static uint32_t all_clashes(const struct job *job)
     for (const struct view *view = job->views; view < job->views + job->nest->arrays.count; view++)
         for (uint32_t k = 0; view->written && k < view->extent_count; k++) {
             struct extent extent = job->extents[view->first_extent + k];
-            if (extent.flags & GPULOOP_RANGE_WRITE)
+            if (view_is(view, GPULOOP_ARRAY_ROWS))
+                clashes |= rows_are_checkable(job) ? clashes_of_rows(job) : CLASH_CERTAIN;
+            else if (extent.flags & GPULOOP_RANGE_WRITE)
                 clashes |= clashes_of_write(job, view, extent.span);
         }
+    for (uint32_t k = 0; job->writes_cells && k < job->cell_count; k++)
+        clashes |= job->cells[k].written ? clashes_of_cell(job, &job->cells[k]) : 0;
     return clashes;
 }
 
@@ -103,6 +127,7 @@ unsigned share_plan(struct job *job)
     job->needs_inspection = (clashes & CLASH_DOUBTFUL) || job_has(job, GPULOOP_NEST_INSPECTED);
     /* In place, an inspector could read the old bytes of what an iteration has just written. */
     if ((clashes & CLASH_CERTAIN) ||
+        ((clashes & CLASH_IN_PLACE) && job_has(job, GPULOOP_NEST_VETTED)) ||
         (job->needs_inspection &&
          ((clashes & CLASH_IN_PLACE) || !job_has(job, GPULOOP_NEST_HELPERS) ||
           job_has(job, GPULOOP_NEST_BANDED))))

@@ -8,6 +8,7 @@
 #include "runtime/crew.h"
 #include "runtime/host.h"
 #include "runtime/rounds.h"
+#include "runtime/rows.h"
 #include "runtime/sample.h"
 #include "runtime/settings.h"
 #include "runtime/signals.h"
@@ -21,8 +22,11 @@ enum {
     /* What a round overwrites should stay in the cache too, if it has to be saved. */
     BACKUP_BYTES = 4 << 20,
     MOST_ROOM_BYTES = 256 << 20,
-    PART_HEADER_WORDS = 2
+    PART_HEADER_WORDS = 2,
+    WRITTEN_WORDS = 2 * (GPULOOP_MAX_ARRAYS + GPULOOP_MAX_CELLS) + 1
 };
+
+static const double worth_sharing_s = 50e-6;
 
 /* ---- Tasks. ---- */
 
@@ -54,7 +58,8 @@ struct sharing {
     atomic_bool rejected;
     bool ended;
     struct crew_report report;
-    double inspecting_s;
+    double inspecting_s, vetting_s;
+    bool stops_early;  /* the vet has failed an iteration */
     uint64_t *written; /* for the inspector */
     uint32_t written_words;
     bool performs; /* it runs the iterations as it checks them */
@@ -113,7 +118,7 @@ static void inspect_tasks(struct crew_work *work, struct crew_hand *hand)
 {
     struct sharing *sharing = (struct sharing *)work;
     struct guest own = begin_tasks(sharing);
-    uint64_t words[2 * GPULOOP_MAX_ARRAYS + 1], *order = words + sharing->written_words;
+    uint64_t words[WRITTEN_WORDS], *order = words + sharing->written_words;
     memcpy(words, sharing->written, sharing->written_words * sizeof *words);
     for (uint32_t task; !atomic_load(&sharing->rejected) && crew_take(hand, &task);) {
         struct slice slice = task_slice(sharing, &sharing->batch, task);
@@ -272,7 +277,7 @@ static bool reserve_parts(struct sharing *sharing, uint64_t all_tasks)
     return true;
 }
 
-static void list_writes(struct sharing *sharing)
+static void list_writes(struct sharing *sharing, struct span rows)
 {
     const struct job *job = sharing->job;
     uint64_t *word = sharing->written;
@@ -282,11 +287,17 @@ static void list_writes(struct sharing *sharing)
         for (uint32_t k = 0; k < view->extent_count; k++)
             if (job->extents[view->first_extent + k].flags & GPULOOP_RANGE_WRITE)
                 hull = span_hull(hull, job->extents[view->first_extent + k].span);
+        hull = view_is(view, GPULOOP_ARRAY_ROWS) ? rows : hull;
         if (view_is(view, GPULOOP_ARRAY_WRITE)) {
             *word++ = hull.lo;
             *word++ = hull.hi;
         }
     }
+    for (const struct cell *cell = job->cells; cell < job->cells + job->cell_count; cell++)
+        if (cell->written) {
+            *word++ = cell->span.lo;
+            *word++ = cell->span.hi;
+        }
     sharing->written_words = (uint32_t)(word - sharing->written);
 }
 
@@ -311,8 +322,42 @@ static bool prepare_to_perform(struct sharing *sharing, uint64_t all_tasks)
     return true;
 }
 
+/* The first iteration that threads may not have, up to `last`. */
+static int64_t vet(struct sharing *sharing, struct slice slice)
+{
+    uint64_t *reached = sharing->written + sharing->written_words;
+    double start_s = clock_s();
+    *reached = (uint64_t)slice.first;
+    struct guest own = begin_tasks(sharing);
+    bool passed = sharing->helpers.vet(sharing->slots, slice.first, slice.last, sharing->written);
+    guest_leave(&own);
+    sharing->vetting_s = clock_s() - start_s;
+    return passed ? slice.last : (int64_t)*reached;
+}
+
+/* Cuts `slice` down to what threads may run. A nest that is not RANGED ends in the twin, which
+ * gives its outputs and fills its scratch arrays. */
+static const char *narrow(struct sharing *sharing, struct slice *slice, double expected_s)
+{
+    const struct job *job = sharing->job;
+    int64_t asked = slice->last < sharing->trips ? slice->last : sharing->trips,
+            end = sharing->trips;
+    if (job_has(job, GPULOOP_NEST_VETTED)) {
+        int64_t passed = vet(sharing, (struct slice){slice->first, asked});
+        sharing->stops_early = passed < asked;
+        end = sharing->stops_early ? passed : end;
+    }
+    end -= !job_has(job, GPULOOP_NEST_RANGED);
+    slice->last = asked < end ? asked : end;
+    double share = (double)(slice->last - slice->first) / (double)(sharing->trips - slice->first);
+    if (sharing->stops_early &&
+        (share <= 0 || (expected_s > 0 && share * expected_s < worth_sharing_s)))
+        return "an early iteration leaves the loop, or needs an earlier one";
+    return NULL;
+}
+
 /* Returns why threads cannot have the job after all, or null. */
-static const char *prepare(struct sharing *sharing, struct slice slice, double expected_s)
+static const char *prepare(struct sharing *sharing, struct slice *slice, double expected_s)
 {
     struct job *job = sharing->job;
     /* Its handler would run on another thread, and see later iterations done. */
@@ -322,10 +367,17 @@ static const char *prepare(struct sharing *sharing, struct slice slice, double e
         job->twin((uint64_t *)&sharing->helpers, GPULOOP_ASK_HELPERS, 0);
     if (job->needs_inspection && !sharing->helpers.inspect)
         return "the loop may read what it writes";
-    if (job->needs_inspection)
-        list_writes(sharing);
+    struct span rows = {0, 0};
+    if (descriptor_row_list(job->region, job->index).count && !rows_keep_apart(job, &rows))
+        return "its rows may overlap";
+    if (job->needs_inspection || job_has(job, GPULOOP_NEST_VETTED))
+        list_writes(sharing, rows);
+    const char *obstacle = narrow(sharing, slice, expected_s);
+    if (obstacle)
+        return obstacle;
     size_tasks(sharing, expected_s);
-    uint64_t tasks = divide_up((uint64_t)(slice.last - slice.first), (uint64_t)sharing->task_trips);
+    uint64_t tasks =
+        divide_up((uint64_t)(slice->last - slice->first), (uint64_t)sharing->task_trips);
     if (sharing->helpers.part && !reserve_parts(sharing, tasks))
         return "its sum has too many terms for each iteration";
     sharing->performs = prepare_to_perform(sharing, tasks);
@@ -435,7 +487,7 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads, double
                    struct policy_shared *report)
 {
     struct run *run = job->run;
-    uint64_t written[2 * GPULOOP_MAX_ARRAYS];
+    uint64_t written[WRITTEN_WORDS];
     struct sharing sharing = {.work.threads = threads,
                               .written = written,
                               .job = job,
@@ -445,10 +497,8 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads, double
                               .trips = job_trips(job),
                               .fp_control = run->program.fp_control,
                               .fp_status = run->program.fp_status};
-    /* A loop with reductions ends in the twin, which gives its outputs. */
-    int64_t end = job_trips(job) - !job_has(job, GPULOOP_NEST_RANGED);
-    struct slice shared = {slice.first, slice.last < end ? slice.last : end};
-    const char *obstacle = prepare(&sharing, shared, expected_s);
+    struct slice shared = slice;
+    const char *obstacle = prepare(&sharing, &shared, expected_s);
     if (!obstacle)
         slice.first = run_rounds(&sharing, shared);
     if (job->needs_inspection && shared.first == 0 && slice.first == job_trips(job))
@@ -465,10 +515,16 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads, double
     }
     *report = (struct policy_shared){.waited_s = sharing.report.waited_s,
                                      .inspecting_s = sharing.inspecting_s,
+                                     .vetting_s = sharing.vetting_s,
+                                     .was_refused = obstacle != NULL,
                                      .was_asleep = sharing.report.was_asleep};
     if (sample)
         sample->work[SIDE_THREADS] += job_work(job, (struct slice){shared.first, slice.first});
     if (sharing.ended && !sharing.performs && !sharing.helpers.band)
         memcpy(job->slots, job->outputs, sharing.slot_bytes);
+    if (job_has(job, GPULOOP_NEST_OPAQUE)) {
+        job->opaque_first = slice.first;
+        return 0;
+    }
     return sharing.ended || (slice.first < slice.last && host_call(job, slice));
 }

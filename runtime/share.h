@@ -17,7 +17,8 @@ void share_clear(struct job *job);
 
 /* Runs `slice` as host_call does, and returns the same. It is exact however it goes: whatever
  * threads cannot do, the twin does alone. `expected_s` is what they would take for the rest of the
- * job, or 0 if that is not known. Fills in all of the report but `host_s`. */
+ * job, or 0 if that is not known. Fills in all of the report but `host_s`. Of an OPAQUE nest it
+ * runs only what threads can, and sets job->opaque_first for the launch to be declined. */
 int32_t share_call(struct job *job, struct slice slice, unsigned threads, double expected_s,
                    struct policy_shared *report);
 

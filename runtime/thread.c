@@ -34,6 +34,7 @@ static void thread_free(void *value)
         engine_abandon(&thread->runs[k]);
     free(thread->job.extents);
     free(thread->job.parts);
+    free(thread->job.row_spans);
     free(thread->job.update_room);
     spans_free(&thread->job.updated);
     free(thread);

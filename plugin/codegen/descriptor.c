@@ -131,6 +131,7 @@ struct ir_symbol *descriptor_of(const struct region *region, uint32_t flags)
                                     .vector_bytes = options->vector_bytes};
     LIST(struct gpuloop_nest) nests = {0};
     LIST(struct gpuloop_tuning) tunings = {0};
+    LIST(struct gpuloop_list) rows = {0};
     add_bytes(&blob, &header, sizeof header);
     header.file = add_text(&blob, options->place.file);
     header.function = add_text(&blob, options->function);
@@ -139,9 +140,11 @@ struct ir_symbol *descriptor_of(const struct region *region, uint32_t flags)
         LIST_PUSH(blob.arena, nests, add_nest(&blob, *nest));
         LIST_PUSH(blob.arena, tunings,
                   add_tuning(&blob, *nest, nests.items[nests.count - 1].source));
+        LIST_PUSH(blob.arena, rows, ADD_LIST(&blob, (*nest)->rows));
     }
     header.nests = ADD_LIST(&blob, nests);
     header.tunings = ADD_LIST(&blob, tunings).offset;
+    header.rows = ADD_LIST(&blob, rows).offset;
     header.size_bytes = 8 * blob.words.count;
     memcpy(blob.words.items, &header, sizeof header);
     LIST_EACH (uint64_t, word, blob.words) {

@@ -16,8 +16,8 @@ void nest_add_check(struct nest *nest, gpuloop_ref holds, const char *reason)
     LIST_PUSH(nest->ranges.exprs->arena, nest->checks, (struct described_check){holds, reason});
 }
 
-static void check_fits(struct nest *nest, struct interval range, enum ir_scalar type,
-                       const struct ir_node *place)
+static gpuloop_ref room_to_spare(const struct nest *nest, struct interval range,
+                                 enum ir_scalar type, const struct ir_node *place)
 {
     struct exprs *e = nest->ranges.exprs;
     gpuloop_ref room = expr_with_const(e, GPULOOP_EXPR_SUB, range.lo, ir_type_min(type));
@@ -25,8 +25,25 @@ static void check_fits(struct nest *nest, struct interval range, enum ir_scalar 
         room = expr_binary(
             e, GPULOOP_EXPR_MIN, room,
             expr_binary(e, GPULOOP_EXPR_SUB, expr_const(e, ir_type_max(type)), range.hi));
-    nest_add_check(
-        nest, expr_select(e, range_liveness(&nest->ranges, place), room, expr_const(e, 0)), "wrap");
+    return expr_select(e, range_liveness(&nest->ranges, place), room, expr_const(e, 0));
+}
+
+static void check_fits(struct nest *nest, struct interval range, enum ir_scalar type,
+                       const struct ir_node *place)
+{
+    nest_add_check(nest, room_to_spare(nest, range, type, place), "wrap");
+}
+
+gpuloop_ref nest_needs_hold(const struct nest *nest, const struct poly *p,
+                            const struct ir_node *place)
+{
+    gpuloop_ref least = expr_const(nest->ranges.exprs, 0);
+    LIST_EACH (struct poly_need, need, p->needs) {
+        struct interval range = range_of(&nest->ranges, need->value, place);
+        least = expr_binary(nest->ranges.exprs, GPULOOP_EXPR_MIN, least,
+                            room_to_spare(nest, range, need->type, place));
+    }
+    return least;
 }
 
 static void check_needs(struct nest *nest, const struct poly *p, const struct ir_node *place)
@@ -105,8 +122,7 @@ static void check_reach(struct nest *nest, const struct access *access)
     widen_reach(nest, sum);
 }
 
-/* Whether it runs at every point of a full box of counters, if it runs at all. */
-static bool is_certain(const struct nest *nest, const struct ir_node *node)
+bool nest_is_certain(const struct nest *nest, const struct ir_node *node)
 {
     for (; node->parent->parent; node = node->parent) {
         const struct ir_node *count = ir_loop_count(node->parent);
@@ -138,7 +154,7 @@ static bool is_covered(const struct nest *nest, const struct access *access)
         if ((*other)->is_affine && (*other)->size_bytes >= access->size_bytes &&
             poly_equal((*other)->offset, access->offset) &&
             ir_is_inside(access->node, (*other)->node->parent) && !(*other)->node->pred &&
-            is_certain(nest, (*other)->node))
+            nest_is_certain(nest, (*other)->node))
             return true;
     return false;
 }
@@ -157,14 +173,14 @@ static void describe_access(struct nest *nest, const struct access *access,
                   (node->op != IR_LOAD ? GPULOOP_RANGE_WRITE : 0);
     nest->bounds_checks[node->id] = CHECK_ALWAYS;
     if (access->is_affine) {
-        bool certain = is_certain(nest, node) || is_covered(nest, access);
+        bool certain = nest_is_certain(nest, node) || is_covered(nest, access);
         bytes = range_of(&nest->ranges, access->offset, node);
         range.flags |= certain ? GPULOOP_RANGE_CERTAIN : 0;
         nest->bounds_checks[node->id] = certain ? CHECK_NEVER : CHECK_IF_CLIPPED;
         check_needs(nest, access->offset, node);
         check_reach(nest, access);
     } else if (guess.quality != GUESS_NONE && check_guess(nest, access, &guess)) {
-        bool certain = guess.quality == GUESS_EXACT && is_certain(nest, node);
+        bool certain = guess.quality == GUESS_EXACT && nest_is_certain(nest, node);
         bytes = guess.range;
         range.flags |= certain ? GPULOOP_RANGE_CERTAIN : 0;
         nest->bounds_checks[node->id] = certain ? CHECK_NEVER : CHECK_IF_CLIPPED;
@@ -227,7 +243,7 @@ static bool always_stores(const struct nest *nest, const struct array *array,
             poly_equal((*other)->offset, store->offset))
             LIST_PUSH(nest->ranges.exprs->arena, paths, (*other)->node->pred);
     struct ir_node probe = {.parent = store->node->parent};
-    return ir_covers_all(&paths) && is_certain(nest, &probe);
+    return ir_covers_all(&paths) && nest_is_certain(nest, &probe);
 }
 
 /* Whether the first kernel that touches the array only stores to it. */

@@ -268,6 +268,7 @@ static void describe(struct nest *nest, const struct plan *plan)
         plan->kernels.items[0].form == KERNEL_SEARCH ? 1 : plan->reductions.count;
     nest_describe_costs(nest);
     nest_describe_arrays(nest);
+    nest_describe_rows(nest);
     nest_describe_kernels(nest);
     nest->record.first_result = nest->ranges.exprs->slots.count;
     nest->record.slots = nest_first_output(nest) + nest->original.outputs.count;
@@ -340,9 +341,10 @@ static struct nest *plan_with(const struct ir_function *host, struct ir_node *lo
         nest->obstacle = "it does too little work for any device";
     if (nest->obstacle)
         return nest;
-    struct ir_function *function =
-        transform_atomics(transform_scatter(transform_privatise(transform_carry(nest->prepared))));
-    bool touches_the_same = function == nest->prepared;
+    struct ir_function *carrying = transform_carry(nest->prepared),
+                       *privatised = transform_privatise(carrying),
+                       *function = transform_atomics(transform_scatter(privatised));
+    bool touches_the_same = carrying == nest->prepared && function == privatised;
     function = ir_clean(function, true);
     if (!checked(nest, "privatise", function) || (nest->obstacle = shape_obstacle(function)))
         return nest;

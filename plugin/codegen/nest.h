@@ -39,10 +39,16 @@ enum bounds_check { CHECK_NEVER, CHECK_IF_CLIPPED, CHECK_ALWAYS };
 
 /* How the host's threads share a nest. */
 struct sharing {
-    /* The original, in the form that `carried` refers to; null if it has no reductions. */
+    /* The original in the form that `carried` refers to, from which parts are made; null if threads
+     * call the twin instead. */
     const struct ir_function *function;
     reductions carried;
-    struct ir_function *inspector; /* or null */
+    /* The twin is made from this, which is the same but leaves cells in memory. `resumed` has its
+     * MU for each of `carried`, or null for a cell. */
+    const struct ir_function *whole;
+    struct ir_node **resumed;
+    ir_nodes scratch; /* roots, in the schedule's function, for which each part has a stand-in */
+    struct ir_function *inspector, *vet; /* or null */
     /* For a nest whose outermost loop carries a dependence; else null. */
     const struct ir_node *banded;
     struct ir_function *band;
@@ -77,6 +83,7 @@ struct nest {
     LIST(struct gpuloop_cost) costs;
     LIST(gpuloop_ref) scratch;
     LIST(uint32_t) parallel_lines;
+    LIST(struct gpuloop_rows) rows;
     struct sharing sharing;
 };
 
@@ -96,6 +103,13 @@ uint32_t nest_first_output(const struct nest *nest);
 void nest_describe_costs(struct nest *nest);
 void nest_describe_arrays(struct nest *nest);
 void nest_describe_kernels(struct nest *nest);
+/* rows.c, before the kernels: only if it writes through tables of pointers, in rows of its own. */
+void nest_describe_rows(struct nest *nest);
+/* Not negative if the polynomial stands for its node wherever `place` runs. */
+gpuloop_ref nest_needs_hold(const struct nest *nest, const struct poly *p,
+                            const struct ir_node *place);
+/* Whether it runs at every point of a full box of counters, if it runs at all. */
+bool nest_is_certain(const struct nest *nest, const struct ir_node *node);
 void nest_add_check(struct nest *nest, gpuloop_ref holds, const char *reason);
 /* The grid loop that neighbouring work-items should differ in. */
 const struct ir_node *nest_fastest_loop(const struct nest *nest, const struct kernel *kernel);
@@ -107,7 +121,8 @@ gpuloop_ref nest_iterations_of(const struct nest *nest, const struct ir_node *lo
 uint32_t nest_work_of(const struct ir_node *node);
 
 /* share.c: marks a described nest as SHAREABLE if it is. Threads run the original's statements, so
- * `plan` must be of a function whose iterations touch the same memory as those do. */
+ * `plan` must be of a function whose iterations touch the same memory as those do, but for
+ * privatised arrays. */
 void nest_describe_sharing(struct nest *nest, const struct plan *plan);
 
 /* twin.c */

@@ -8,16 +8,20 @@
 #include "plugin/codegen/share.h"
 #include "plugin/ir/predicate.h"
 
-enum { MAX_WRITTEN_ARRAYS = 16, NEIGHBOUR_BYTES = 256, USUAL_TRIPS = 8 };
+enum { MAX_WRITTEN = 16, NEIGHBOUR_BYTES = 256, USUAL_TRIPS = 8 };
+
+/* One thread vets, so that may be no more than one such share of the work. */
+enum { VET_SHARES = 4 };
 
 struct inspector {
     struct twin twin;
-    bool *is_checked;       /* by node: the loads and faults */
-    ir_nodes written;       /* the start and the size of each written array */
-    ir_nodes *failures;     /* the exits by which the loop in hand fails; null outside loops */
-    struct ir_node *passed; /* the checks outside loops, so far */
-    struct ir_node *order;  /* the address of the gpuloop_order; null unless it performs */
-    struct ir_node *stores; /* whether that was to perform */
+    bool *is_checked;        /* by node: the loads and faults */
+    ir_nodes written;        /* the start and the size of each written array */
+    ir_nodes *failures;      /* the exits by which the loop in hand fails; null outside loops */
+    struct ir_node *passed;  /* the checks outside loops, so far */
+    struct ir_node *order;   /* the address of the gpuloop_order; null unless it performs */
+    struct ir_node *stores;  /* whether that was to perform */
+    struct ir_node *reached; /* the iteration in hand */
 };
 
 static struct ir_node *meets_a_write(const struct inspector *s, struct ir_node *address,
@@ -90,6 +94,7 @@ static void copy_loop(struct inspector *s, struct ir_node *loop)
     struct ir_node *counter = last ? ir_mu(b, first, NULL) : NULL;
     if (counter) {
         rw->map[loop->counter->id] = counter;
+        s->reached = loop->depth == 1 ? counter : s->reached;
         ir_exit_if(b, ir_not(b, ir_binary(b, IR_LT, counter, last)));
     }
     IR_EACH (node, loop)
@@ -120,12 +125,6 @@ static bool inspector_node(struct ir_rewriter *rw, struct ir_node *node)
         b->pred = ir_both(b, outer, s->stores);
         ir_copy(rw, node);
         b->pred = outer;
-    } else if (node->op == IR_PEEK) {
-        struct ir_node *wanted = ir_mapped(rw, node->args[1]), *outer = b->pred;
-        b->pred = ir_both(b, outer, wanted);
-        struct ir_node *value = ir_load(b, node->type, ir_mapped(rw, node->args[0]));
-        b->pred = outer;
-        rw->map[node->id] = ir_select(b, wanted, value, ir_const(b, node->type, 0));
     } else {
         if (s->is_checked[node->id])
             check_load(s, node);
@@ -135,49 +134,80 @@ static bool inspector_node(struct ir_rewriter *rw, struct ir_node *node)
 }
 
 /* Past such a fault, the original does what the analysis has not seen. */
-static bool is_blind(const struct ir_node *fault)
+static bool is_blind(const struct nest *nest, const struct ir_node *node)
 {
-    return fault->imm != GPULOOP_FAULT_UNDERFLOW && fault->part != IR_ZERO_TEST &&
-           fault->part != IR_HOST_SAFE && fault->part != IR_FRAMES_TEST;
+    return node->op == IR_FAULT && node->imm != GPULOOP_FAULT_UNDERFLOW &&
+           (!node->part || (node->part == IR_RARE_PATH && nest->may_stop_early));
 }
 
 struct checks {
-    ir_nodes nodes;     /* loads and faults */
-    ir_nodes variables; /* the roots of whole variables, beyond which C allows no access */
-    uint32_t written_arrays;
-    struct inspection verdict;
+    ir_nodes nodes;         /* loads and faults */
+    ir_nodes variables;     /* the roots of whole variables, beyond which C allows no access */
+    uint32_t written_count; /* of arrays and cells */
 };
 
-static struct checks find_checks(const struct nest *nest)
+static uint32_t count_written(const struct nest *nest)
 {
-    const struct ir_function *function = nest->schedule.function;
-    struct checks checks = {0};
+    uint32_t count = share_written_cells(nest->schedule.function);
     LIST_EACH (struct array *, array, nest->accesses->arrays)
-        checks.written_arrays += (*array)->is_written;
-    IR_EACH_DEEP (node, function->body) {
-        const struct access *access = nest->accesses->of[node->id];
-        bool is_unproven = access && !access->array->is_written && checks.written_arrays &&
-                           nest->bounds_checks[node->id] != CHECK_NEVER;
-        bool is_blind_fault = node->op == IR_FAULT && is_blind(node);
-        checks.verdict.is_always_needed |= is_blind_fault;
-        if (is_unproven && access->array->root->object_bytes && !access->array->is_wild)
-            ir_intern(function->arena, &checks.variables, access->array->root);
-        else if (is_unproven || is_blind_fault)
-            LIST_PUSH(function->arena, checks.nodes, node);
-    }
-    /* The inspector has a kernel's frames. */
-    IR_EACH_DEEP (node, function->body)
-        if (checks.nodes.count && node->op == IR_FAULT && node->part == IR_FRAMES_TEST)
-            LIST_PUSH(function->arena, checks.nodes, node);
-    return checks;
+        count += (*array)->is_written;
+    return count;
 }
 
-static bool needs_only_inputs(const struct nest *nest, const bool *slice)
+static void add_read(const struct nest *nest, struct checks *checks, struct ir_node *node)
+{
+    struct arena *arena = nest->schedule.function->arena;
+    const struct access *access = nest->accesses->of[node->id];
+    if (!access || access->array->is_written || !checks->written_count ||
+        nest->bounds_checks[node->id] == CHECK_NEVER ||
+        (nest->arrays.items[access->array->index].record.flags & GPULOOP_ARRAY_ROWS))
+        return;
+    if (access->array->root->object_bytes && !access->array->is_wild)
+        ir_intern(arena, &checks->variables, access->array->root);
+    else
+        LIST_PUSH(arena, checks->nodes, node);
+}
+
+/* An inspector has a kernel's frames. */
+static void add_frames_tests(const struct ir_function *function, struct checks *checks)
+{
+    IR_EACH_DEEP (node, function->body)
+        if (checks->nodes.count && node->op == IR_FAULT && node->part == IR_FRAMES_TEST)
+            LIST_PUSH(function->arena, checks->nodes, node);
+}
+
+static ir_nodes roots_of(const struct ir_function *function, const struct checks *checks)
+{
+    ir_nodes roots = {0};
+    LIST_EACH (struct ir_node *, node, checks->nodes)
+        LIST_PUSH(function->arena, roots, *node);
+    LIST_EACH (struct ir_node *, root, checks->variables)
+        LIST_PUSH(function->arena, roots, *root);
+    return roots;
+}
+
+/* No other iteration touches what this one writes, so until then it reads the old values. */
+static bool precedes_stores(const struct access *load)
+{
+    const struct ir_node *statement = load->node;
+    while (statement->parent->depth > 1)
+        statement = statement->parent;
+    LIST_EACH (struct access *, other, load->array->accesses)
+        if (ir_is_write((*other)->node) &&
+            ((*other)->node->id < load->node->id || ir_is_inside((*other)->node, statement)))
+            return false;
+    return true;
+}
+
+static bool needs_only_inputs(const struct nest *nest, const bool *slice, bool may_read_own)
 {
     IR_EACH_DEEP (node, nest->schedule.function->body) {
         const struct access *access = nest->accesses->of[node->id];
-        bool reads_a_write = access && access->array->is_written && node->op != IR_STORE;
-        if (slice[node->id] && (reads_a_write || (node->op == IR_MU && node->parent->depth == 1)))
+        if (!slice[node->id])
+            continue;
+        bool reads_a_write = access && access->array->is_written && node->op != IR_STORE &&
+                             !(may_read_own && precedes_stores(access));
+        if (reads_a_write || (node->op == IR_MU && node->parent->depth == 1))
             return false;
     }
     return true;
@@ -243,52 +273,120 @@ static const bool *performing_slice(const struct nest *nest, ir_nodes roots, con
             LIST_PUSH(function->arena, roots, node);
     const bool *all = ir_slice(function, &roots);
     bool is_worthwhile = 2 * work_in(function, checking) > work_in(function, all);
-    return is_worthwhile && needs_only_inputs(nest, all) ? all : NULL;
+    return is_worthwhile && needs_only_inputs(nest, all, false) ? all : NULL;
 }
 
-struct inspection share_inspect(const struct nest *nest)
+/* Starts the function, and gives the address that follows those of what is written. */
+static struct ir_node *open_inspector(struct inspector *s, const struct nest *nest,
+                                      const char *name, const struct checks *checks,
+                                      const bool *slice)
 {
     const struct ir_function *function = nest->schedule.function;
-    struct checks checks = find_checks(nest);
-    ir_nodes roots = {0};
-    LIST_EACH (struct ir_node *, node, checks.nodes)
-        LIST_PUSH(function->arena, roots, *node);
-    LIST_EACH (struct ir_node *, root, checks.variables)
-        LIST_PUSH(function->arena, roots, *root);
-    const bool *slice = ir_slice(function, &roots);
-    if (!roots.count || checks.written_arrays > MAX_WRITTEN_ARRAYS ||
-        !needs_only_inputs(nest, slice))
-        return checks.verdict;
-
-    struct inspector s = {.twin = twin_new(nest, function, "inspect", inspector_node),
-                          .is_checked = IR_TABLE(function, bool)};
-    struct ir_builder *b = s.twin.rw.to;
+    *s = (struct inspector){.twin = twin_new(nest, function, name, inspector_node),
+                            .is_checked = IR_TABLE(function, bool)};
+    struct ir_builder *b = s->twin.rw.to;
     struct ir_node *words = ir_new_input(b, IR_PTR, "written");
-    const bool *all = performing_slice(nest, roots, slice);
-    s.twin.rw.live = all ? all : slice;
-    if (all) {
-        s.order = ir_binary_const(b, IR_ADD, words, 16 * (int64_t)checks.written_arrays);
-        s.stores =
-            ir_binary_const(b, IR_EQ, twin_load(b, IR_U64, s.order, 0), GPULOOP_ORDER_PERFORM);
-    }
-    LIST_EACH (struct ir_node *, node, checks.nodes)
-        s.is_checked[(*node)->id] = true;
-    for (uint32_t k = 0; k < checks.written_arrays; k++) {
+    s->twin.rw.live = slice;
+    LIST_EACH (struct ir_node *, node, checks->nodes)
+        s->is_checked[(*node)->id] = true;
+    for (uint32_t k = 0; k < checks->written_count; k++) {
         struct ir_node *lo = twin_load(b, IR_U64, words, 2 * k),
                        *size = ir_binary(b, IR_SUB, twin_load(b, IR_U64, words, 2 * k + 1), lo);
-        LIST_PUSH(function->arena, s.written, lo);
-        LIST_PUSH(function->arena, s.written, size);
+        LIST_PUSH(function->arena, s->written, lo);
+        LIST_PUSH(function->arena, s->written, size);
     }
-    IR_EACH (node, function->body) {
-        ir_rewrite_nodes(&s.twin.rw, node, node->next);
-        if (ir_index_of(&checks.variables, node) >= 0)
-            fail_if(&s, meets_a_write(&s, ir_mapped(&s.twin.rw, node), node->object_bytes));
+    return ir_binary_const(b, IR_ADD, words, 16 * (int64_t)checks->written_count);
+}
+
+/* Unless `progress` is null, it gets the last iteration that was begun. */
+static struct ir_function *close_inspector(struct inspector *s, const struct checks *checks,
+                                           struct ir_node *progress)
+{
+    struct ir_rewriter *rw = &s->twin.rw;
+    IR_EACH (node, rw->from->body) {
+        ir_rewrite_nodes(rw, node, node->next);
+        if (ir_index_of(&checks->variables, node) >= 0)
+            fail_if(s, meets_a_write(s, ir_mapped(rw, node), node->object_bytes));
     }
-    checks.verdict.inspector = twin_finish(&s.twin, s.passed);
-    checks.verdict.inspector->speculates = true;
-    if (ir_verify(checks.verdict.inspector))
-        checks.verdict.inspector = NULL;
-    checks.verdict.ignores_data = ignores_data(function, &checks.nodes);
-    checks.verdict.performs = all && checks.verdict.inspector;
-    return checks.verdict;
+    if (progress && s->reached) {
+        rw->to->pred = s->reached->parent->pred;
+        twin_store(rw->to, progress, 0, s->reached);
+    }
+    struct ir_function *inspector = twin_finish(&s->twin, s->passed);
+    inspector->speculates = true;
+    return ir_verify(inspector) ? NULL : inspector;
+}
+
+struct inspection share_inspect(const struct nest *nest, bool is_vetted)
+{
+    const struct ir_function *function = nest->schedule.function;
+    struct checks checks = {.written_count = count_written(nest)};
+    struct inspection verdict = {0};
+    IR_EACH_DEEP (node, function->body) {
+        add_read(nest, &checks, node);
+        if (!is_vetted && is_blind(nest, node)) {
+            verdict.is_always_needed = true;
+            LIST_PUSH(function->arena, checks.nodes, node);
+        }
+    }
+    add_frames_tests(function, &checks);
+    ir_nodes roots = roots_of(function, &checks);
+    const bool *slice = ir_slice(function, &roots);
+    if (!roots.count || checks.written_count > MAX_WRITTEN ||
+        !needs_only_inputs(nest, slice, false))
+        return verdict;
+
+    struct inspector s;
+    const bool *all = is_vetted ? NULL : performing_slice(nest, roots, slice);
+    struct ir_node *order = open_inspector(&s, nest, "inspect", &checks, all ? all : slice);
+    struct ir_builder *b = s.twin.rw.to;
+    if (all) {
+        s.order = order;
+        s.stores = ir_binary_const(b, IR_EQ, twin_load(b, IR_U64, order, 0), GPULOOP_ORDER_PERFORM);
+    }
+    verdict.inspector = close_inspector(&s, &checks, NULL);
+    verdict.ignores_data = ignores_data(function, &checks.nodes);
+    verdict.performs = all && verdict.inspector;
+    return verdict;
+}
+
+/* Where GCC may fuse or reorder, it could round a test otherwise here than in the loop. */
+static bool could_round_otherwise(const struct nest *nest, const bool *slice)
+{
+    IR_EACH_DEEP (node, nest->schedule.function->body)
+        if (slice[node->id] && ir_type_is_float(node->type) &&
+            ((node->op >= IR_ADD && node->op <= IR_DIV) || node->op == IR_MATH))
+            return nest->options->contracted || nest->options->reassociated;
+    return false;
+}
+
+struct ir_function *share_vet(const struct nest *nest)
+{
+    const struct ir_function *function = nest->schedule.function;
+    struct checks checks = {.written_count = count_written(nest)};
+    IR_EACH_DEEP (node, function->body)
+        if (is_blind(nest, node))
+            LIST_PUSH(function->arena, checks.nodes, node);
+    add_frames_tests(function, &checks);
+    const bool *needed = ir_slice(function, &checks.nodes);
+    IR_EACH_DEEP (node, function->body)
+        if (needed[node->id])
+            add_read(nest, &checks, node);
+    ir_nodes roots = roots_of(function, &checks);
+    const bool *slice = ir_slice(function, &roots);
+    bool is_uniform = !slice[transform_top_loop(function)->counter->id];
+    if (nest->schedule.kernels.count > 1 || checks.written_count > MAX_WRITTEN ||
+        !needs_only_inputs(nest, slice, true) || could_round_otherwise(nest, slice) ||
+        !(is_uniform ||
+          VET_SHARES * work_in(function, slice) <= work_in(function, ir_liveness(function))))
+        return NULL;
+
+    struct inspector s;
+    struct ir_node *progress = open_inspector(&s, nest, "vet", &checks, slice);
+    struct ir_builder *b = s.twin.rw.to;
+    /* One iteration then speaks for all. */
+    if (is_uniform)
+        s.twin.last =
+            ir_binary(b, IR_MIN, s.twin.last, ir_binary_const(b, IR_ADD, s.twin.first, 1));
+    return close_inspector(&s, &checks, progress);
 }

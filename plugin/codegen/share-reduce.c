@@ -150,10 +150,45 @@ static bool can_join(const struct nest *nest, const struct ir_function *function
     }
 }
 
+/* The MUs of `whole` are told apart by their marks, which copies keep. */
+static bool find_resumed(struct sharing *sharing)
+{
+    uint32_t cells = 0;
+    sharing->resumed = ARENA_NEW(sharing->whole->arena, struct ir_node *, sharing->carried.count);
+    for (uint32_t k = 0; k < sharing->carried.count; k++) {
+        const struct ir_node *mu = sharing->carried.items[k].mu;
+        IR_EACH (own, transform_top_loop(sharing->whole))
+            if (own->op == IR_MU && own->part == mu->part)
+                sharing->resumed[k] = own;
+        if (!sharing->resumed[k] && mu->args[0]->op != IR_PEEK)
+            return false;
+        cells += !sharing->resumed[k];
+    }
+    return cells == share_written_cells(sharing->function);
+}
+
+/* Hoisting may have made an induction of what the twin cannot start anywhere. */
+static bool can_resume(const struct sharing *sharing)
+{
+    const bool *live = ir_liveness(sharing->whole);
+    const ir_nodes resumed = {sharing->resumed, sharing->carried.count};
+    IR_EACH (mu, transform_top_loop(sharing->whole))
+        if (mu->op == IR_MU && live[mu->id] &&
+            trip_is_induction(mu, TRIP_PROVEN) == (ir_index_of(&resumed, mu) >= 0))
+            return false;
+    return true;
+}
+
 bool share_find_reductions(const struct nest *nest, struct sharing *sharing)
 {
     struct ir_rewriter rw = ir_rewriter_new(nest->original.function, false, extreme_as_math);
-    const struct ir_function *function = ir_rewrite(&rw);
+    sharing->whole = ir_rewrite(&rw);
+    IR_EACH (mu, transform_top_loop(sharing->whole))
+        if (mu->op == IR_MU)
+            mu->part = mu->id + 1;
+    const struct ir_function *function = share_without_cells(nest, sharing->whole);
+    if (!function)
+        return false;
     struct ir_node *loop = transform_top_loop(function);
     bool *skipped = IR_TABLE(function, bool);
     const bool *live = ir_liveness(function);
@@ -168,7 +203,8 @@ bool share_find_reductions(const struct nest *nest, struct sharing *sharing)
             return false;
     }
     sharing->function = function;
-    return folds == nest->folds.count && sharing->carried.count <= nest->record.results;
+    return folds == nest->folds.count && sharing->carried.count <= nest->record.results &&
+           find_resumed(sharing) && can_resume(sharing);
 }
 
 /* ---- A part. ---- */
@@ -312,7 +348,8 @@ static bool part_node(struct ir_rewriter *rw, struct ir_node *node)
     for (uint32_t k = 0; k < carried->count; k++)
         if (carried->items[k].chain[node->id] && copy_chain_node(s, k, node))
             return true;
-    return twin_node(rw, node);
+    rw->map[node->id] = share_stand_in(&s->twin, node);
+    return rw->map[node->id] || twin_node(rw, node);
 }
 
 /* Starts a helper, and copies what precedes the loop. */
@@ -352,7 +389,9 @@ struct ir_function *share_part(const struct nest *nest)
         twin_store(b, s.words, state_word(k),
                    has_state(r) ? state_at(&s, r, r->mu) : s.twin.carried_starts[k]);
     }
-    return twin_finish(&s.twin, NULL);
+    struct ir_function *part = twin_finish(&s.twin, NULL);
+    part->speculates = function != nest->sharing.whole;
+    return part;
 }
 
 /* ---- Joining. ---- */
@@ -360,7 +399,9 @@ struct ir_function *share_part(const struct nest *nest)
 struct ir_node *share_running_value(struct twin *t, uint32_t index)
 {
     struct ir_builder *b = t->rw.to;
-    const struct ir_node *mu = t->nest->sharing.carried.items[index].mu;
+    const struct sharing *sharing = &t->nest->sharing;
+    const struct ir_node *mu =
+        t->rw.from == sharing->whole ? sharing->resumed[index] : sharing->carried.items[index].mu;
     struct ir_node *joined = twin_load(b, mu->type, t->slots, t->nest->record.first_result + index);
     return ir_select(b, ir_binary_const(b, IR_EQ, t->first, 0), ir_mapped(&t->rw, mu->args[0]),
                      joined);

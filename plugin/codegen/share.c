@@ -24,12 +24,14 @@ static bool has_independent_iterations(const struct plan *plan)
 
 static bool has_shareable_memory(const struct nest *nest)
 {
-    LIST_EACH (struct array *, array, nest->accesses->arrays)
-        if ((*array)->is_written && (*array)->is_irregular)
+    LIST_EACH (struct described_array, array, nest->arrays) {
+        const struct array *source = nest->accesses->arrays.items[array - nest->arrays.items];
+        if (source->is_written && source->is_irregular &&
+            !(array->record.flags & GPULOOP_ARRAY_ROWS))
             return false;
+    }
     IR_EACH (node, nest->prepared->body)
-        if ((node->op == IR_PEEK && node->imm) ||
-            (node->op == IR_SYMBOL && node->symbol->is_thread_local))
+        if (node->op == IR_SYMBOL && node->symbol->is_thread_local)
             return false;
     return true;
 }
@@ -45,22 +47,33 @@ static void describe_bands(struct nest *nest, const struct plan *plan)
 void nest_describe_sharing(struct nest *nest, const struct plan *plan)
 {
     struct sharing sharing = {0};
-    if (nest->may_stop_early || !has_shareable_memory(nest))
+    if (!has_shareable_memory(nest))
         return;
     if (!has_plain_kernels(nest) || !has_independent_iterations(plan)) {
         describe_bands(nest, plan);
         return;
     }
-    if (!(nest->record.flags & GPULOOP_NEST_RANGED) && !share_find_reductions(nest, &sharing))
+    if (!share_find_scratch(nest, &sharing))
         return;
-    struct inspection inspection = share_inspect(nest);
+    bool calls_twin = (nest->record.flags & GPULOOP_NEST_RANGED) && !sharing.scratch.count;
+    if (!calls_twin && !share_find_reductions(nest, &sharing))
+        return;
+    if (nest->may_stop_early || sharing.scratch.count) {
+        sharing.vet = share_vet(nest);
+        if (!sharing.vet)
+            return;
+    }
+    struct inspection inspection = share_inspect(nest, sharing.vet != NULL);
     if (inspection.is_always_needed && !inspection.inspector)
         return;
     sharing.inspector = inspection.inspector;
     nest->sharing = sharing;
-    nest->record.flags |= GPULOOP_NEST_SHAREABLE |
-                          (sharing.function || sharing.inspector ? GPULOOP_NEST_HELPERS : 0) |
-                          (inspection.is_always_needed ? GPULOOP_NEST_INSPECTED : 0) |
-                          (inspection.ignores_data ? GPULOOP_NEST_FORESEEABLE : 0) |
-                          (inspection.performs ? GPULOOP_NEST_PERFORMS : 0);
+    bool has_helpers = sharing.function || sharing.inspector || sharing.vet;
+    nest->record.flags &= calls_twin ? UINT32_MAX : ~(uint32_t)GPULOOP_NEST_RANGED;
+    nest->record.flags |=
+        GPULOOP_NEST_SHAREABLE | (has_helpers ? GPULOOP_NEST_HELPERS : 0) |
+        (sharing.vet ? GPULOOP_NEST_VETTED : 0) |
+        (inspection.is_always_needed ? GPULOOP_NEST_INSPECTED : 0) |
+        (inspection.ignores_data && !nest->rows.count ? GPULOOP_NEST_FORESEEABLE : 0) |
+        (inspection.performs ? GPULOOP_NEST_PERFORMS : 0);
 }

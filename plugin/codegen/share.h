@@ -20,11 +20,28 @@ struct inspection {
     bool ignores_data; /* it reads only constants */
 };
 
-struct inspection share_inspect(const struct nest *nest);
+/* `is_vetted` says that threads are given only iterations which pass the next. */
+struct inspection share_inspect(const struct nest *nest, bool is_vetted);
+/* The `vet` helper; null if one thread could not run it in a small part of the nest's time. */
+struct ir_function *share_vet(const struct nest *nest);
+
+/* ---- share-private.c ---- */
+
+/* Fills in the sharing's `scratch`, or returns false if some array can have no stand-in. */
+bool share_find_scratch(const struct nest *nest, struct sharing *sharing);
+/* A part's own room, if `node` is the root of a scratch array; else null. */
+struct ir_node *share_stand_in(struct twin *t, const struct ir_node *node);
+
+uint32_t share_written_cells(const struct ir_function *function);
+/* `whole` with a MU for each cell that the nest writes; null if they cannot all be found. */
+const struct ir_function *share_without_cells(const struct nest *nest,
+                                              const struct ir_function *whole);
+/* In a twin that carries on after threads, puts what they have joined into those cells. */
+void share_store_cells(struct twin *twin);
 
 /* ---- share-reduce.c ---- */
 
-/* Fills in the sharing's `function` and `carried`, or returns false if parts cannot be joined. */
+/* Fills in the sharing's functions and reductions, or returns false if parts cannot be joined. */
 bool share_find_reductions(const struct nest *nest, struct sharing *sharing);
 
 struct ir_function *share_part(const struct nest *nest);

@@ -114,6 +114,12 @@ bool twin_node(struct ir_rewriter *rw, struct ir_node *node)
         for (uint32_t i = 0; i < node->arg_count; i++)
             args[i] = ir_mapped(rw, node->args[i]);
         rw->map[node->id] = twin_call_math(b, node->symbol, node->type, node->arg_count, args);
+    } else if (node->op == IR_PEEK) {
+        struct ir_node *wanted = ir_mapped(rw, node->args[1]), *outer = b->pred;
+        b->pred = ir_both(b, outer, wanted);
+        struct ir_node *value = ir_load(b, node->type, ir_mapped(rw, node->args[0]));
+        b->pred = outer;
+        rw->map[node->id] = ir_select(b, wanted, value, ir_const(b, node->type, 0));
     } else if (node->op == IR_LOOP && node->depth == 1 && t->is_ranged) {
         t->stop = twin_copy_range(t, node, t->first, t->last, t->dropped_exit);
     } else if (node->op == IR_LOOP && walks_a_table(node)) {
@@ -161,12 +167,12 @@ static bool resuming_node(struct ir_rewriter *rw, struct ir_node *node)
 {
     struct twin *t = (struct twin *)rw;
     struct ir_builder *b = rw->to;
-    const reductions *carried = &t->nest->sharing.carried;
+    const struct sharing *sharing = &t->nest->sharing;
     struct ir_node **starts = t->carried_starts;
-    for (uint32_t k = 0; k < carried->count; k++) {
-        if (node == carried->items[k].mu->parent)
+    for (uint32_t k = 0; k < sharing->carried.count; k++) {
+        if (sharing->resumed[k] && node == sharing->resumed[k]->parent)
             starts[k] = share_running_value(t, k);
-        if (node == carried->items[k].mu) {
+        if (node == sharing->resumed[k]) {
             rw->map[node->id] = ir_mu(b, starts[k], node->name);
             return true;
         }
@@ -255,6 +261,8 @@ static void offer_helpers(struct twin *t)
     b->pred = is_asked;
     if (sharing->inspector)
         offer_helper(t, offsetof(struct gpuloop_helpers, inspect), sharing->inspector);
+    if (sharing->vet)
+        offer_helper(t, offsetof(struct gpuloop_helpers, vet), sharing->vet);
     if (sharing->band)
         offer_helper(t, offsetof(struct gpuloop_helpers, band), sharing->band);
     if (sharing->function) {
@@ -302,7 +310,7 @@ struct ir_function *nest_twin(const struct nest *nest, const object_set *objects
 {
     const struct sharing *sharing = &nest->sharing;
     const struct ir_function *original =
-        sharing->function ? sharing->function : nest->original.function;
+        sharing->function ? sharing->whole : nest->original.function;
     struct twin t = twin_new(nest, original, "twin", resuming_node);
     struct ir_builder *b = t.rw.to;
     t.is_ranged = sharing->function || (nest->record.flags & GPULOOP_NEST_RANGED);
@@ -310,8 +318,10 @@ struct ir_function *nest_twin(const struct nest *nest, const object_set *objects
     uint32_t restricted = objects && nest->options->vector_bytes ? restrict_inputs(&t, objects) : 0;
     if (!restricted && (nest->record.flags & GPULOOP_NEST_HELPERS))
         offer_helpers(&t);
-    if (sharing->function)
+    if (sharing->function) {
         t.last = NULL;
+        share_store_cells(&t);
+    }
     struct ir_node *finished = copy_nest(&t);
     for (uint32_t i = 0; i < original->outputs.count; i++)
         twin_store(b, t.slots, nest_first_output(nest) + i,

@@ -94,6 +94,7 @@ enum {
     IR_ZERO_TEST = 1,   /* in a FAULT's `part`: it is fmin's or fmax's, for opposite zeros */
     IR_HOST_SAFE = 2,   /* likewise: the host touches there only what the analysis has seen */
     IR_FRAMES_TEST = 3, /* likewise: so it does, but a kernel has run out of frames for recursion */
+    IR_RARE_PATH = 4,   /* likewise: an IR_UNLIKELY held, and what follows from that is not there */
     IR_GRID = 1,        /* in a LOOP's `imm`: its iterations are work-items */
     IR_OUTERMOST = 2,   /* likewise: it was the nest's outermost loop, before any interchange */
     IR_UNROLLED = 4, /* likewise, in host code: GCC is to unroll it, up to IR_MAX_UNROLLED_TRIPS */

@@ -73,7 +73,7 @@ static bool leaves_its_loop(const struct ir_node *load)
     if (loop->depth < 2 || load->pred || !is_wanted || ir_is_inside(load->args[0], loop))
         return false;
     for (const struct ir_node *node = loop->first; node != load; node = node->next)
-        if (node->op == IR_EXIT)
+        if (node->op == IR_EXIT || (node->op == IR_FAULT && node->part == IR_RARE_PATH))
             return false;
     return !root_is_written(root_of(load->args[0]), loop);
 }

@@ -165,7 +165,9 @@ static bool lower_node(struct ir_rewriter *rw, struct ir_node *node)
         return false;
     struct ir_node *x = ir_mapped(rw, node->args[0]);
     if (node->op == IR_UNLIKELY) {
-        trap_if(b, x);
+        struct ir_node *fault = ir_fault_if(b, x, GPULOOP_FAULT_TRAP);
+        if (fault)
+            fault->part = IR_RARE_PATH;
         rw->map[node->id] = ir_const(b, IR_BOOL, 0);
     } else if (node->op == IR_CALL) {
         rw->map[node->id] = lower_call((struct lowering *)rw, node);

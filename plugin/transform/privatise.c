@@ -9,8 +9,7 @@
 #include "plugin/ir/predicate.h"
 #include "plugin/transform/transform.h"
 
-/* The most that a private array takes, and the room given to one whose size is unknown. */
-enum { MAX_PRIVATE_BYTES = 4096, BITS_PER_WORD = 64 };
+enum { BITS_PER_WORD = 64 };
 
 struct privatiser {
     struct ir_rewriter rw;
@@ -182,7 +181,7 @@ static bool plan_copy(struct privatiser *s, const struct ir_node *first)
     struct ir_node *top = transform_top_loop(s->rw.from);
     bool is_read = false;
     s->element_bytes = ir_type_bytes(ir_access_type(first));
-    s->size_bytes = s->root->object_bytes ? s->root->object_bytes : MAX_PRIVATE_BYTES;
+    s->size_bytes = s->root->object_bytes ? s->root->object_bytes : TRANSFORM_PRIVATE_BYTES;
     IR_EACH_DEEP (node, top) {
         if (reaches(s, node) && (reads_old_contents(s, node, first) || node->op == IR_ATOMIC ||
                                  ir_type_bytes(ir_access_type(node)) != s->element_bytes ||
@@ -190,7 +189,7 @@ static bool plan_copy(struct privatiser *s, const struct ir_node *first)
             return false;
         is_read |= reaches(s, node) && node->op == IR_LOAD;
     }
-    if (!is_read || s->size_bytes > MAX_PRIVATE_BYTES || s->size_bytes % s->element_bytes ||
+    if (!is_read || s->size_bytes > TRANSFORM_PRIVATE_BYTES || s->size_bytes % s->element_bytes ||
         !can_be_home(s, top))
         return false;
     s->home = top;

@@ -64,6 +64,8 @@ struct ir_function *transform_promote_cells(struct ir_function *nest);
 struct ir_function *transform_count(struct ir_function *nest);
 /* Writes out inner loops of up to four trips. */
 struct ir_function *transform_unroll(struct ir_function *nest);
+/* The most that a private array takes, and the room given to one whose size is unknown. */
+enum { TRANSFORM_PRIVATE_BYTES = 4096 };
 /* Gives each iteration its own copy of a scratch array that is declared outside the loop. */
 struct ir_function *transform_privatise(struct ir_function *nest);
 /* Assumes that the nest runs to its end, and faults at a break or return. */

@@ -105,6 +105,14 @@ void policy_ran(struct policy_run *run, const struct policy_decision *decision, 
     policy_ran_shared(run, decision, &(struct policy_shared){.host_s = host_s});
 }
 
+void policy_ran_alone(struct policy_run *run, const struct policy_decision *decision, double host_s)
+{
+    struct policy_decision alone = *decision;
+    alone.threads = 1;
+    alone.threads_gain_s = 0;
+    policy_ran(run, &alone, host_s);
+}
+
 void policy_probed(struct policy_run *run, const struct policy_decision *decision, double host_s)
 {
     double before_s = run->host_s;

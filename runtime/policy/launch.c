@@ -432,6 +432,7 @@ struct policy_decision policy_decide(struct policy_run *run, const struct policy
     follow_plan(run, &question, &decision, !is_barred);
     if (launch->done == 0)
         prospects_add(run, &question, &decision);
+    decision.is_sample = question.threads_are_next;
     decision.passes = passes_for(run, &question, &decision);
     pthread_mutex_unlock(&policy_lock);
     return decision;

@@ -200,6 +200,7 @@ struct policy_decision {
     /* This many more launches of the nest, of about this work, can go the same way without asking.
      */
     uint32_t passes;
+    bool is_sample;       /* one thread is to run it only so that it can be timed */
     bool hangs_on_copies; /* a ready device would win if they were free */
     /* The policy's own. */
     uint32_t nest;
@@ -230,6 +231,10 @@ void policy_sample(const struct policy_run *run, const struct policy_launch *lau
  * 0 for POLICY_ORIGINAL and POLICY_DEVICE, and for a SEARCH that ended early. */
 void policy_ran(struct policy_run *run, const struct policy_decision *decision, double host_s);
 
+/* The same where threads were asked for, but one ran it. */
+void policy_ran_alone(struct policy_run *run, const struct policy_decision *decision,
+                      double host_s);
+
 /* The same for a slice whose results were dropped, which is no part of the entry's time. */
 void policy_probed(struct policy_run *run, const struct policy_decision *decision, double host_s);
 
@@ -237,6 +242,8 @@ struct policy_shared {
     double host_s;
     double waited_s;     /* the part of it that the caller spent idle, waiting for other threads */
     double inspecting_s; /* the part that went into checking reads */
+    double vetting_s;    /* and into looking for iterations that they may not run */
+    bool was_refused;    /* a late check has kept them from running any */
     bool was_asleep;     /* they had to be woken or started */
 };
 
