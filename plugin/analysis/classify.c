@@ -372,8 +372,8 @@ static const char *carried_obstacle(const struct classifier *c)
     if (dependences_over_budget(c->dependences))
         return "its dependences are too intricate to analyse within the budget; split the loop";
     IR_EACH_DEEP (node, plan->loop)
-        if (!culprit && node->op == IR_STORE && plan->accesses->of[node->id] &&
-            !(access_variance(node->args[0]) & 2))
+        if (!culprit && node->op == IR_STORE && node->imm != IR_LAST_ONLY &&
+            plan->accesses->of[node->id] && !(access_variance(node->args[0]) & 2))
             return arena_printf(
                 arena, "its iterations write the same elements of %s",
                 obstacle_name(arena, plan->accesses->of[node->id]->array->name, "an array"));
