@@ -124,7 +124,9 @@ enum gpuloop_array_flag {
      */
     GPULOOP_ARRAY_UPDATES = 256,
     /* It is WILD, but the nest's gpuloop_rows hold all that it touches. */
-    GPULOOP_ARRAY_ROWS = 512
+    GPULOOP_ARRAY_ROWS = 512,
+    /* It is only read, and is another object than any that the nest writes. */
+    GPULOOP_ARRAY_APART = 1024
 };
 
 enum gpuloop_update_kind {

@@ -31,7 +31,9 @@ enum clash { CLASH_IN_PLACE = 1, CLASH_DOUBTFUL = 2, CLASH_CERTAIN = 4 };
 static uint32_t clash_with(const struct job *job, const struct view *view, struct span written)
 {
     uint32_t clashes = 0;
-    for (uint32_t k = 0; k < view->extent_count && !view_is(view, GPULOOP_ARRAY_ROWS); k++) {
+    if (view_is(view, GPULOOP_ARRAY_ROWS | GPULOOP_ARRAY_APART))
+        return 0;
+    for (uint32_t k = 0; k < view->extent_count; k++) {
         struct extent extent = job->extents[view->first_extent + k];
         bool is_certain =
             (extent.flags & GPULOOP_RANGE_CERTAIN) || view_is(view, GPULOOP_ARRAY_WRITE);

@@ -22,6 +22,8 @@ enum {
     /* What a round overwrites should stay in the cache too, if it has to be saved. */
     BACKUP_BYTES = 4 << 20,
     MOST_ROOM_BYTES = 256 << 20,
+    /* For each thread, where they may differ in cost. */
+    UNEVEN_BANDS = 16,
     PART_HEADER_WORDS = 2,
     WRITTEN_WORDS = 2 * (GPULOOP_MAX_ARRAYS + GPULOOP_MAX_CELLS) + 1
 };
@@ -418,7 +420,9 @@ static void perform_batch(struct sharing *sharing)
 /* The tasks' iterations only say how long the round is. */
 static void band_batch(struct sharing *sharing)
 {
-    sharing->work.tasks = sharing->work.threads;
+    const struct job *job = sharing->job;
+    sharing->work.tasks =
+        sharing->work.threads * (cost_is_guessed(job->region, job->nest) ? UNEVEN_BANDS : 1);
     sharing->work.run = run_bands;
     crew_run(&sharing->work, &sharing->report);
     sharing->ended = sharing->batch.slice.last == sharing->trips;

@@ -424,6 +424,9 @@ struct region_code region_generate(struct region *region, struct region_inputs i
                                    struct ir_symbol *connect)
 {
     struct arena *arena = region->host->arena;
+    LIST_EACH (struct nest *, nest, region->nests)
+        if (ir_is_inside((*nest)->loop, region->host->body))
+            nest_mark_apart(*nest, inputs.objects);
     region_fuse(region, inputs.dead);
     struct ir_symbol *site = symbol_of_zeros(arena, "site", sizeof(struct gpuloop_site));
     struct region_code code = {.guard = symbol_of_function(make_guard(region, site))};

@@ -125,6 +125,10 @@ uint32_t nest_work_of(const struct ir_node *node);
  * privatised arrays. */
 void nest_describe_sharing(struct nest *nest, const struct plan *plan);
 
+/* Marks the arrays that threads need not check, given the objects of the inputs of the function
+ * that holds the nest. */
+void nest_mark_apart(struct nest *nest, const object_set *objects);
+
 /* twin.c */
 bool nest_twin_can_start_anywhere(const struct nest *nest);
 /* `objects`, unless null, are those of the inputs of the function that holds the nest. */

@@ -2,6 +2,8 @@
  * cannot reorder loops, and cannot take much back as a kernel can after a fault. */
 #include "plugin/codegen/share.h"
 
+enum { FEW_TRIPS = 16 };
+
 static bool has_plain_kernels(const struct nest *nest)
 {
     LIST_EACH (struct kernel, kernel, nest->schedule.kernels)
@@ -36,12 +38,25 @@ static bool has_shareable_memory(const struct nest *nest)
     return true;
 }
 
-static void describe_bands(struct nest *nest, const struct plan *plan)
+static bool describe_bands(struct nest *nest, const struct plan *plan)
 {
     nest->sharing.banded = plan->silences.count ? NULL : share_banded_loop(nest);
     nest->sharing.band = nest->sharing.banded ? share_band(nest) : NULL;
     if (nest->sharing.band)
         nest->record.flags |= GPULOOP_NEST_SHAREABLE | GPULOOP_NEST_HELPERS | GPULOOP_NEST_BANDED;
+    return nest->sharing.band != NULL;
+}
+
+static int64_t known_trips(const struct ir_node *loop)
+{
+    return ir_loop_count(loop)->op == IR_CONST ? ir_loop_count(loop)->imm : INT64_MAX;
+}
+
+/* Such as one over an image's colours, around one over its rows. */
+static bool is_too_short_to_divide(const struct kernel *kernel)
+{
+    return kernel->grid.count > 1 && known_trips(kernel->loop) < FEW_TRIPS &&
+           known_trips(kernel->grid.items[1]) >= FEW_TRIPS;
 }
 
 void nest_describe_sharing(struct nest *nest, const struct plan *plan)
@@ -53,6 +68,8 @@ void nest_describe_sharing(struct nest *nest, const struct plan *plan)
         describe_bands(nest, plan);
         return;
     }
+    if (is_too_short_to_divide(nest->schedule.kernels.items) && describe_bands(nest, plan))
+        return;
     if (!share_find_scratch(nest, &sharing))
         return;
     bool calls_twin = (nest->record.flags & GPULOOP_NEST_RANGED) && !sharing.scratch.count;
@@ -76,4 +93,17 @@ void nest_describe_sharing(struct nest *nest, const struct plan *plan)
         (inspection.is_always_needed ? GPULOOP_NEST_INSPECTED : 0) |
         (inspection.ignores_data && !nest->rows.count ? GPULOOP_NEST_FORESEEABLE : 0) |
         (inspection.performs ? GPULOOP_NEST_PERFORMS : 0);
+}
+
+void nest_mark_apart(struct nest *nest, const object_set *objects)
+{
+    if (!nest->sharing.inspector)
+        return;
+    const bool *is_alone =
+        objects_restricted_inputs(nest->schedule.function, &nest->original.inputs, objects);
+    LIST_EACH (struct array *, each, nest->accesses->arrays) {
+        const struct array *array = *each;
+        if (!array->is_written && array->root->op == IR_INPUT && is_alone[array->root->imm])
+            nest->arrays.items[array->index].record.flags |= GPULOOP_ARRAY_APART;
+    }
 }

@@ -100,6 +100,22 @@ OPAQUE static void biased(int n, double *out)
         out[i] += bias[i & 3];
 }
 
+// Reads of one allocation cannot meet writes to another, but a choice of two may.
+OPAQUE static void allocated(int n, const int *index, int is_same)
+{
+    double *in = malloc(n * sizeof *in), *out = malloc(n * sizeof *out);
+    fill_doubles(in, n, -1, 1);
+    for (int i = 0; i < n; i++) // { dg-threads }
+        out[i] = in[index[i]] + 1;
+    print_checksum("out", out, n * sizeof *out);
+    const double *either = is_same ? out : in;
+    for (int i = 0; i < n; i++) // { dg-one-thread }
+        out[i] = either[index[i]] + 1;
+    print_checksum("out", out, n * sizeof *out);
+    free(in);
+    free(out);
+}
+
 int main(void)
 {
     static int index[N], mask[N];
@@ -134,6 +150,7 @@ int main(void)
         wrapped_by_data(N, a, b);
         print_checksum("b", b, N * sizeof *b);
     }
+    allocated(N, index, 1);
     split(N, a, b);
     biased(N, b);
     print_checksum("a", a, 2 * N * sizeof *a);

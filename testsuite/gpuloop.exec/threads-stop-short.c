@@ -66,6 +66,17 @@ OPAQUE static int spoils_its_input(int n, const double *x, double *y)
     return -1;
 }
 
+// Each iteration mends the next one's index.
+OPAQUE static int mends_its_input(int n, const int *index, const double *x, int *mended)
+{
+    for (int i = 0; i < n; i++) {
+        if (x[index[i]] < 0)
+            return i;
+        mended[i] = (int)settled(x[i]);
+    }
+    return -1;
+}
+
 // Finding the exit would take as long as the loop.
 OPAQUE static int tests_its_result(int n, const double *x, double *y)
 {
@@ -97,6 +108,9 @@ int main(void)
     y[0] = y[N / 2] = y[N - 1] = 1;
     printf("%d\n", spoils_its_input(N, y, y + 1));
     print_checksum("y", y, sizeof y);
+    static int index[N + 1];
+    fill_ints(index + 1, N, N, 2 * N);
+    printf("%d\n", mends_its_input(N, index, x, index + 1));
     x[N - 100] = -1;
     printf("%d\n", to_the_sentinel(2 * N, x, y));
     printf("%d\n", stops_at_once(N, x + N - 100, y));

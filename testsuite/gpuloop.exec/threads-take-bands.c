@@ -67,6 +67,18 @@ OPAQUE static void roots(int rows, int columns, const double *a, double *y)
             y[j] = y[j] / 2 + sqrt(a[i * columns + j] + 9);
 }
 
+// Three iterations would leave most threads idle.
+OPAQUE static void colours(int pixels, const double *a, double *image)
+{
+    for (int colour = 0; colour < 3; colour++) // { dg-threads }
+        for (int i = 0; i < pixels; i++) {
+            int steps = 0;
+            for (double x = 2 + a[i] * a[i] + colour; x < 1000; x *= x)
+                steps++;
+            image[3 * i + colour] = steps;
+        }
+}
+
 int main(void)
 {
     static double a[ROWS * COLUMNS], b[ROWS * COLUMNS], c[ROWS * COLUMNS], y[COLUMNS];
@@ -85,6 +97,7 @@ int main(void)
     }
     column_sums(ROWS, COLUMNS, a, y, y);
     print_checksum("y", y, sizeof y);
+    colours(COLUMNS, a, b);
     product(ROWS, a, b, c);
     print_checksum("c", c, sizeof c);
     return 0;
