@@ -1,6 +1,6 @@
-/* A slice is cut into tasks, whose size follows from the nest's size alone, so that reassociated
- * sums come out the same with any number of threads. Tasks run in rounds. Between two rounds memory
- * is as the original has it after some iteration, and signals are let in. */
+/* A slice is cut into tasks. For a reduction their size follows from the nest's alone, so that
+ * reassociated sums come out the same with any number of threads. Tasks run in rounds. Between two
+ * rounds memory is as the original has it after some iteration, and signals are let in. */
 #include "runtime/share.h"
 
 #include "cost-model/model.h"
@@ -231,12 +231,13 @@ static uint64_t trip_terms(const struct job *job)
     return terms;
 }
 
-static void size_tasks(struct sharing *sharing, double expected_s)
+static void size_tasks(struct sharing *sharing, struct slice slice, double expected_s)
 {
     const struct job *job = sharing->job;
     unsigned threads = sharing->work.threads;
     struct rounds rounds = rounds_for((struct rounds_nest){
-        .trips = (uint64_t)job_trips(job),
+        .trips =
+            sharing->helpers.part ? (uint64_t)job_trips(job) : (uint64_t)(slice.last - slice.first),
         .trip_work = trip_work(job),
         .trip_terms = trip_terms(job),
         .trip_s = expected_s * threads / cost_max(1, (double)(job_trips(job) - job->slice.first))});
@@ -377,7 +378,7 @@ static const char *prepare(struct sharing *sharing, struct slice *slice, double 
     const char *obstacle = narrow(sharing, slice, expected_s);
     if (obstacle)
         return obstacle;
-    size_tasks(sharing, expected_s);
+    size_tasks(sharing, *slice, expected_s);
     uint64_t tasks =
         divide_up((uint64_t)(slice->last - slice->first), (uint64_t)sharing->task_trips);
     if (sharing->helpers.part && !reserve_parts(sharing, tasks))

@@ -14,6 +14,8 @@ enum {
      * only once is awaited for this many entries. */
     SECOND_CHANCE_ENTRIES = 256,
     IDLE_ENTRIES = 1000,
+    /* After the data have changed, predictions alone decide for this many entries. */
+    CALM_ENTRIES = 128,
     MOST_DOUBLINGS = 10
 };
 
@@ -80,6 +82,12 @@ double contest_time_s(const struct contest *contest, enum policy_plan plan)
 
 /* ---- Results. ---- */
 
+static void spend(struct contest *contest, double lost_s)
+{
+    contest->spent_s += lost_s;
+    purse_spend(lost_s);
+}
+
 /* While a plan warms up, its best counts. From then on its mean does, within reason. Two
  * results that are both far out are no interruption. */
 static void add_sample(struct standing_plan *standing, double s_per_work)
@@ -121,7 +129,7 @@ static void note_leader(struct contest *contest, const struct contest_result *re
     if (result->ran != POLICY_ON_ONE_THREAD)
         purse_note_gain((one_s > 0 ? one_s : result->original_s) - spent_s, spent_s);
     if (result->ran != POLICY_ON_ONE_THREAD && one_s > 0 && !result->is_void)
-        purse_spend(cost_max(0, spent_s - one_s));
+        spend(contest, cost_max(0, spent_s - one_s));
     if (result->is_void || is_early(contest, result))
         return;
     if (result->ran != contest->doing && contest->standings[result->ran].samples < LEAST_TRIES) {
@@ -179,7 +187,7 @@ static void note_challenger(struct contest *contest, const struct contest_result
     contest->last_loss_s =
         leader_s > 0 ? cost_max(0, result->elapsed_s - leader_s) : twin_risk * result->elapsed_s;
     contest->lost_s += contest->last_loss_s;
-    purse_spend(contest->last_loss_s);
+    spend(contest, contest->last_loss_s);
     if (is_early(contest, result))
         return;
     if (is_timed && is_new && !contest->tries)
@@ -204,26 +212,41 @@ static void note_challenger(struct contest *contest, const struct contest_result
     contest->is_challenged = false;
 }
 
-/* Whether other data have changed the work, so that earlier times say nothing. */
+/* Whether other data have changed the work. Threads may be slower than one, but not by much. */
 static bool has_changed(const struct contest *contest, const struct contest_result *result)
 {
-    double known_s = contest->standings[result->ran].first_s_per_work * result->work;
-    return result->is_guessed && result->ran == contest->doing && contest->is_steady &&
-           !result->is_void && !result->is_early && known_s > 0 && result->elapsed_s > 0 &&
-           (result->elapsed_s > fickle_ratio * known_s ||
-            fickle_ratio * result->elapsed_s < known_s);
+    const struct standing_plan *own = &contest->standings[result->ran];
+    double known_s = own->first_s_per_work * result->work,
+           one_s = contest->standings[POLICY_ON_ONE_THREAD].first_s_per_work * result->work;
+    if (!result->is_guessed || result->is_void || result->elapsed_s <= 0)
+        return false;
+    if (result->ran == POLICY_ON_THREADS && one_s > 0 &&
+        result->busy_s > fickle_ratio * one_s + warming[POLICY_ON_THREADS].extra_s)
+        return true;
+    return result->ran == contest->doing && contest->is_steady && !result->is_early &&
+           known_s > 0 &&
+           (result->busy_s > fickle_ratio * known_s || fickle_ratio * result->elapsed_s < known_s);
+}
+
+/* What seemed to be lost was probably the data's doing. */
+static void call_off(struct contest *contest)
+{
+    purse_spend(-contest->spent_s);
+    *contest = (struct contest){.work = contest->work,
+                                .launches = contest->launches,
+                                .last_serial = contest->last_serial,
+                                .calm_entries_due = CALM_ENTRIES};
 }
 
 void contest_note(struct contest *contest, const struct contest_result *result)
 {
     if (has_changed(contest, result))
-        *contest = (struct contest){.work = contest->work,
-                                    .launches = contest->launches,
-                                    .last_serial = contest->last_serial};
+        call_off(contest);
     contest->launched_work = result->work;
     contest->original_s = result->original_s;
-    if (result->is_early)
-        purse_spend(aftermath_share * result->elapsed_s);
+    if (result->is_early && result->was_asleep)
+        spend(contest, aftermath_share * result->elapsed_s);
+    contest->calm_entries_due -= contest->calm_entries_due > 0;
     /* Another thread's entry may have begun before the last change of plan. */
     if (contest->is_challenged && result->plan == contest->challenger)
         note_challenger(contest, result);
@@ -296,6 +319,8 @@ void contest_choose(struct contest *contest, const struct prospect prospects[POL
         contest->next = is_affordable ? contest->challenger : contest->leader;
         contest->is_open = is_affordable;
         contest->has_rivals = true;
+    } else if (contest->calm_entries_due) {
+        return;
     } else if (!contest->is_steady) {
         contest->is_open = contest->entries > 0 || contest->early_entries > 0;
     } else if (leader_s > 0) {

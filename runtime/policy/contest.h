@@ -26,10 +26,12 @@ struct contest {
     enum policy_plan leader, next;
     enum policy_plan doing; /* what the leader's last entry amounted to */
     uint32_t entries, early_entries;
-    bool is_steady;  /* the leader has stopped getting faster */
-    bool prepares;   /* the next entry is to get the device ready for every nest */
-    bool is_open;    /* there is more to learn from the next entries */
-    bool has_rivals; /* and perhaps from later ones */
+    uint32_t calm_entries_due; /* before any challenge */
+    double spent_s;            /* from the purse */
+    bool is_steady;            /* the leader has stopped getting faster */
+    bool prepares;             /* the next entry is to get the device ready for every nest */
+    bool is_open;              /* there is more to learn from the next entries */
+    bool has_rivals;           /* and perhaps from later ones */
 
     /* The challenge in hand. */
     bool is_challenged;
@@ -50,10 +52,12 @@ struct contest_result {
     enum policy_plan ran;  /* that it amounted to */
     double work;           /* of the launches that it made */
     double elapsed_s;      /* 0 if the original ran, which cannot be timed */
+    double busy_s;         /* the part of that which was no wait for other threads */
     double original_s;     /* predicted */
     double passing_s;      /* a part of the time that later entries might be spared */
     uint32_t unseen;       /* entries like it that have run the original since the last */
-    bool is_early;         /* its threads had only just been started or woken */
+    bool was_asleep;       /* its threads had to be started or woken, */
+    bool is_early;         /* and were not all at work for much of it */
     bool is_guessed;       /* its work is */
     bool is_void;          /* it waited, changed sides half-way, or could not follow its plan */
 };

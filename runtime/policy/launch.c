@@ -168,6 +168,12 @@ static double weigh(const struct policy_run *run, const struct question *questio
     return net_s;
 }
 
+/* Since it was last timed, or last seemed slow on threads. */
+static bool data_may_have_changed(const struct policy_run *run, const struct question *question)
+{
+    return question->known->guessed && (run->unseen || question->size->shared_in_a_row);
+}
+
 /* Whether timing the host could overturn the verdict. */
 static bool in_doubt(const struct policy_run *run, const struct question *question,
                      const struct policy_decision *decision)
@@ -176,7 +182,7 @@ static bool in_doubt(const struct policy_run *run, const struct question *questi
     if (is_threaded(run))
         return false;
     if ((question->threads_are_close && question->host_s > brief_launch_s) ||
-        (known->guessed && run->unseen))
+        data_may_have_changed(run, question))
         return true;
     if (question->size->host_samples + question->size->thread_samples + question->size->host.known >
             TRUSTED_SAMPLES &&
@@ -371,7 +377,8 @@ static void follow_plan(const struct policy_run *run, const struct question *que
         decision->reason = "faster";
         decision->gain_s = 0; /* the contest knows better */
     } else if (run->plan == POLICY_ON_ONE_THREAD || run->plan == POLICY_ON_THREADS) {
-        bool declines = question->can_decline && decision->threads < 2 && !run->is_trying;
+        bool declines = question->can_decline && decision->threads < 2 && !run->is_trying &&
+                        !data_may_have_changed(run, question);
         decision->action = declines ? POLICY_ORIGINAL : POLICY_TWIN;
         decision->reason = is_ready ? "slower" : decision->reason;
     }

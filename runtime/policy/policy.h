@@ -91,10 +91,11 @@ struct policy_forecast {
     double original_s, threads_s, shareable_s;
     double kernels_s, launch_s, copy_s; /* uncorrected */
     double early_s;                     /* spent on threads that were not warm */
+    double waited_s;                    /* and on waiting for them */
     uint64_t ran[SIDES];                /* launches and slices */
     enum policy_readiness readiness;    /* the least */
     bool wants_device;                  /* which was not ready */
-    bool wants_threads, is_guessed, has_skipped, has_waited;
+    bool wants_threads, is_guessed, has_skipped, has_waited, was_asleep;
 };
 
 /* One entry into a region. The fields are the policy's own. */

@@ -111,6 +111,8 @@ static struct contest_result result_of(const struct policy_run *run,
         result.elapsed_s = run->host_s;
     if (result.ran == POLICY_ON_DEVICE && run->launches_done >= CHAIN_LAUNCHES)
         result.passing_s = spent->copy_s;
+    result.busy_s = result.elapsed_s - sum->waited_s;
+    result.was_asleep = sum->was_asleep;
     result.is_early = 4 * sum->early_s > result.elapsed_s && result.elapsed_s > 0;
     result.is_void = sum->has_waited || run->wasted || (is_sole && result.ran == POLICY_BY_NEST) ||
                      (run->plan == POLICY_ON_DEVICE && sum->readiness != POLICY_READY) ||
@@ -206,7 +208,7 @@ void prospects_close(struct policy_run *run, const struct policy_spent *spent)
         [POLICY_ON_DEVICE] = of_device(run)};
     contest_choose(contest, prospects);
     /* The model may go on hoping for threads that the clock has ruled out. */
-    if (contest->doing != POLICY_ON_ONE_THREAD)
+    if (contest->doing != POLICY_ON_ONE_THREAD || contest->calm_entries_due)
         run->hopeful |= contest->leader != POLICY_BY_NEST;
     else if (contest->leader != POLICY_BY_NEST || (one_s > 0 && threads_s > one_s))
         run->hopeful =

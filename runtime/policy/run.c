@@ -280,8 +280,10 @@ static void pay_for_looking(struct policy_run *run, const struct policy_spent *s
     bool is_too_dear =
         purse_s() < 0 && is_usual && !is_on_credit && cost_s > PURSE_TIME_SHARE / 2 * took_s;
     run->hopeful &= !is_too_dear;
+    /* Other data can be noticed only by looking. */
+    bool can_wait = !sum->is_guessed || cost_s > PURSE_TIME_SHARE / 2 * took_s * run->unseen;
     if (run->unseen)
-        *doublings = is_too_dear ? *doublings + (*doublings < MOST_LOOK_DOUBLINGS) : 0;
+        *doublings = is_too_dear && can_wait ? *doublings + (*doublings < MOST_LOOK_DOUBLINGS) : 0;
 }
 
 /* Other data may make the same amount of guessed work take far longer. */

@@ -30,6 +30,9 @@ enum { SLEEPY_LAUNCHES = 3 };
 /* The system may take this long to move new threads to cores of their own, and to wake them all. */
 static const double youth_s = 3e-3, waking_s = 0.5e-3;
 
+/* No launch on waiting threads has this much that is not work. */
+static const double overhead_s = 50e-6;
+
 /* Each whole launch on one thread takes threads this share of the way back to the model's time. */
 static const double forgiveness = 1.0 / 256;
 
@@ -191,11 +194,13 @@ static void learn_guess(const struct policy_decision *decision, const struct pol
 {
     struct site_size *size = decision->size;
     double scale = size->threads.scale;
+    bool is_dearer =
+        shared->host_s - shared->waited_s > SITE_DOUBT * decision->times.original_s + overhead_s;
     if (shared->inspecting_s > 0)
         scale *= COST_INSPECTED_PASSES * (1 - shared->inspecting_s / shared->host_s);
     if (shared->host_s >= short_launch_s)
         size->host = site_correction(scale);
-    else if (is_slice(decision) || !size->host.known || scale < size->host.scale)
+    else if (is_slice(decision) || is_dearer || !size->host.known || scale < size->host.scale)
         size->host.scale = site_correction(scale).scale;
 }
 
@@ -229,6 +234,8 @@ void threads_learn(struct policy_run *run, const struct policy_decision *decisio
     bool is_early = !always_sleep && (ledger.warming_s > 0 ||
                                       (shared->was_asleep && shared->host_s < short_launch_s));
     run->forecast.early_s += is_early ? shared->host_s : 0;
+    run->forecast.waited_s += shared->waited_s;
+    run->forecast.was_asleep |= shared->was_asleep;
     /* Cold threads can only show that they gain. */
     if (modelled_s <= 0 || (is_early && shared->host_s < short_launch_s &&
                             (shared->was_asleep || 2 * shared->host_s > serial_s)))

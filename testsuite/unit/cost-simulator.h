@@ -17,6 +17,7 @@ static const double start_s = 0.4, build_s = 0.4, bus_bytes_per_s = 25e9, fork_j
 static struct {
     bool no_gpu;
     double now_s, started_at_s; /* the latter counts only if `started` */
+    double shared_at_s;         /* when threads last finished */
     bool started;
 } world;
 
@@ -38,6 +39,7 @@ struct job {
     unsigned threads;        /* that could share it, */
     double speed_up;         /* and what they would achieve */
     int cold_launches;       /* on them, that take twice as long as on one */
+    bool sleeps;             /* they do, when idle, and are slow to wake */
     int delayed_every;       /* of this many launches on them, the last waits 4 ms for one */
 
     double (*share_before)(double trips); /* of its time, for a share of its trips; null if even */
@@ -129,6 +131,9 @@ static inline void share(struct job *job, struct policy_run *run,
                                    .waited_s = waited_s};
     if (job->shared <= job->cold_launches)
         shared.host_s = 2 * serial_s;
+    shared.was_asleep = job->sleeps && world.now_s > world.shared_at_s + 200e-6;
+    shared.host_s += shared.was_asleep ? 50e-6 : 0;
+    world.shared_at_s = world.now_s + shared.host_s;
     EXPECT(decision->threads == job->threads && decision->action != POLICY_ORIGINAL);
     world.now_s += shared.host_s;
     policy_ran_shared(run, decision, &shared);

@@ -47,6 +47,44 @@ static void a_loop_that_grows_cheap_leaves_the_threads(void)
     EXPECT(enter(&job, 10000) < 1.03);
 }
 
+/* The rows of a fractal, or the frames of a zoom. */
+static double time_for_a_hill(unsigned threads, double foot_s, double growth)
+{
+    struct job job = guessed(64, foot_s, threads);
+    double plain_s = 0, start_s = world.now_s;
+    job.sleeps = true;
+    job.cold_launches = 3;
+    job.looking_s = 2e-6;
+    for (int entry = 0; entry < 1200; entry++) {
+        job.host_s *= entry > 200 && entry < 700 && job.host_s < 1.5e-3 ? growth
+                      : entry > 900 && job.host_s > foot_s              ? 1 / growth
+                                                                        : 1;
+        plain_s += job.host_s;
+        enter(&job, 1);
+    }
+    return (world.now_s - start_s) / plain_s;
+}
+
+static void a_slow_rise_is_followed(void)
+{
+    EXPECT(time_for_a_hill(16, 6e-6, 1.03) < 0.1);
+}
+
+static void a_rise_from_a_close_call_is_followed(void)
+{
+    EXPECT(time_for_a_hill(16, 14e-6, 1.2) < 0.12);
+}
+
+static void a_leap_is_followed(void)
+{
+    EXPECT(time_for_a_hill(16, 4e-6, 400) < 0.15);
+}
+
+static void a_rise_is_followed_on_two_cores(void)
+{
+    EXPECT(time_for_a_hill(2, 6e-6, 1.03) < 0.58);
+}
+
 static void the_tiniest_stop_at_the_guard(void)
 {
     struct job job = guessed(64, 0.1e-6, 8);
@@ -59,6 +97,10 @@ int main(void)
     in_new_process(slices_that_grow_dearer_stay_on_threads);
     in_new_process(a_loop_that_began_cheap_is_looked_at_again);
     in_new_process(a_loop_that_grows_cheap_leaves_the_threads);
+    in_new_process(a_slow_rise_is_followed);
+    in_new_process(a_rise_from_a_close_call_is_followed);
+    in_new_process(a_leap_is_followed);
+    in_new_process(a_rise_is_followed_on_two_cores);
     in_new_process(the_tiniest_stop_at_the_guard);
     return failures > 0;
 }
