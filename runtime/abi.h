@@ -126,7 +126,10 @@ enum gpuloop_array_flag {
     /* It is WILD, but the nest's gpuloop_rows hold all that it touches. */
     GPULOOP_ARRAY_ROWS = 512,
     /* It is only read, and is another object than any that the nest writes. */
-    GPULOOP_ARRAY_APART = 1024
+    GPULOOP_ARRAY_APART = 1024,
+    /* A histogram, which its hints bound for certain. Each part counts in a copy of its own, and
+     * adds that to it atomically. */
+    GPULOOP_ARRAY_TALLIED = 2048
 };
 
 enum gpuloop_update_kind {

@@ -187,6 +187,15 @@ static inline struct extent view_extent(const struct job *job, const struct view
     return extent;
 }
 
+/* What the twin may touch for extent `k`. */
+static inline struct extent view_reach(const struct job *job, const struct view *view, uint32_t k)
+{
+    struct extent extent = job->extents[view->first_extent + k];
+    if (view_is(view, GPULOOP_ARRAY_TALLIED) && !span_empty(view->hint))
+        extent.span = span_meet(extent.span, view->hint);
+    return extent;
+}
+
 /* Whether the twin can take over in the middle: no scalar passes from iteration to iteration. */
 static inline bool job_resumable(const struct job *job)
 {

@@ -6,6 +6,7 @@ enum {
     /* A task takes between about a microsecond and a millisecond, and a round up to 50 ms. */
     LEAST_TASK_WORK = 16384,
     MOST_TASK_WORK = 4 << 20,
+    TALLIED_BYTE_WORK = 512,
     ROUND_WORK = 256 << 20,
     LEAST_TASKS = 32,
     USUAL_TASKS = 1024,
@@ -21,9 +22,10 @@ static const double round_s = 0.025;
 
 static uint64_t task_trips(struct rounds_nest nest)
 {
+    uint64_t least_work = LEAST_TASK_WORK + TALLIED_BYTE_WORK * nest.tallied_bytes;
     uint64_t trips = min_u64(nest.trips / USUAL_TASKS, MOST_TASK_WORK / nest.trip_work);
-    trips = max_u64(trips, min_u64(divide_up(LEAST_TASK_WORK, nest.trip_work),
-                                   divide_up(nest.trips, LEAST_TASKS)));
+    trips = max_u64(
+        trips, min_u64(divide_up(least_work, nest.trip_work), divide_up(nest.trips, LEAST_TASKS)));
     if (nest.trip_terms)
         trips = min_u64(trips, divide_up(TASK_TERMS, nest.trip_terms));
     return trips > TASK_ROUNDING ? round_up(trips, TASK_ROUNDING) : trips;

@@ -10,6 +10,7 @@ enum { ROUND_LEAST_TASKS = 16 }; /* for each thread */
 struct rounds_nest {
     uint64_t trips, trip_work; /* neither is 0 */
     uint64_t trip_terms;       /* the most that an iteration adds to ordered sums */
+    uint64_t tallied_bytes;    /* of histograms, which each task clears and adds up */
     double trip_s;             /* what one takes a thread; 0 if that is not known */
 };
 

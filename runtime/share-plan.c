@@ -34,7 +34,7 @@ static uint32_t clash_with(const struct job *job, const struct view *view, struc
     if (view_is(view, GPULOOP_ARRAY_ROWS | GPULOOP_ARRAY_APART))
         return 0;
     for (uint32_t k = 0; k < view->extent_count; k++) {
-        struct extent extent = job->extents[view->first_extent + k];
+        struct extent extent = view_reach(job, view, k);
         bool is_certain =
             (extent.flags & GPULOOP_RANGE_CERTAIN) || view_is(view, GPULOOP_ARRAY_WRITE);
         if (!is_unbounded(extent) && span_overlaps(extent.span, written))
@@ -75,10 +75,11 @@ static uint32_t clashes_of_cell(const struct job *job, const struct cell *writte
 /* rows_keep_apart sees to all reads but those that nothing bounds. */
 static uint32_t clashes_of_rows(const struct job *job)
 {
+    uint32_t clashes = 0;
     for (const struct view *view = job->views; view < job->views + job->nest->arrays.count; view++)
         if (view_is(view, GPULOOP_ARRAY_IRREGULAR) && !view_is(view, GPULOOP_ARRAY_ROWS))
-            return CLASH_DOUBTFUL;
-    return 0;
+            clashes |= view->written ? CLASH_CERTAIN : CLASH_DOUBTFUL;
+    return clashes;
 }
 
 /* Unlike a kernel's, a twin's accesses cannot be kept to a window, so whole ranges count. */
@@ -87,11 +88,12 @@ static uint32_t all_clashes(const struct job *job)
     uint32_t clashes = 0;
     for (const struct view *view = job->views; view < job->views + job->nest->arrays.count; view++)
         for (uint32_t k = 0; view->written && k < view->extent_count; k++) {
-            struct extent extent = job->extents[view->first_extent + k];
+            struct extent extent = view_reach(job, view, k);
             if (view_is(view, GPULOOP_ARRAY_ROWS))
                 clashes |= rows_are_checkable(job) ? clashes_of_rows(job) : CLASH_CERTAIN;
             else if (extent.flags & GPULOOP_RANGE_WRITE)
-                clashes |= clashes_of_write(job, view, extent.span);
+                clashes |=
+                    is_unbounded(extent) ? CLASH_CERTAIN : clashes_of_write(job, view, extent.span);
         }
     for (uint32_t k = 0; job->writes_cells && k < job->cell_count; k++)
         clashes |= job->cells[k].written ? clashes_of_cell(job, &job->cells[k]) : 0;

@@ -231,6 +231,14 @@ static uint64_t trip_terms(const struct job *job)
     return terms;
 }
 
+static uint64_t tallied_bytes(const struct job *job)
+{
+    uint64_t size_bytes = 0;
+    for (const struct view *view = job->views; view < job->views + job->nest->arrays.count; view++)
+        size_bytes += view_is(view, GPULOOP_ARRAY_TALLIED) ? span_bytes(view->hint) : 0;
+    return size_bytes;
+}
+
 static void size_tasks(struct sharing *sharing, struct slice slice, double expected_s)
 {
     const struct job *job = sharing->job;
@@ -240,6 +248,7 @@ static void size_tasks(struct sharing *sharing, struct slice slice, double expec
             sharing->helpers.part ? (uint64_t)job_trips(job) : (uint64_t)(slice.last - slice.first),
         .trip_work = trip_work(job),
         .trip_terms = trip_terms(job),
+        .tallied_bytes = tallied_bytes(job),
         .trip_s = expected_s * threads / cost_max(1, (double)(job_trips(job) - job->slice.first))});
     sharing->task_trips = (int64_t)rounds.task_trips;
     sharing->round_tasks = threads * rounds.tasks;
@@ -288,8 +297,8 @@ static void list_writes(struct sharing *sharing, struct span rows)
          view++) {
         struct span hull = {0, 0};
         for (uint32_t k = 0; k < view->extent_count; k++)
-            if (job->extents[view->first_extent + k].flags & GPULOOP_RANGE_WRITE)
-                hull = span_hull(hull, job->extents[view->first_extent + k].span);
+            if (view_reach(job, view, k).flags & GPULOOP_RANGE_WRITE)
+                hull = span_hull(hull, view_reach(job, view, k).span);
         hull = view_is(view, GPULOOP_ARRAY_ROWS) ? rows : hull;
         if (view_is(view, GPULOOP_ARRAY_WRITE)) {
             *word++ = hull.lo;

@@ -5,6 +5,9 @@
 /* Work-item numbers run past the extents by up to a whole grid. */
 enum { GRID_MARGIN = 1 << 22 };
 
+/* A copy of that much stays in a core's first cache. */
+enum { MOST_TALLIED_BYTES = 32 << 10 };
+
 void nest_add_check(struct nest *nest, gpuloop_ref holds, const char *reason)
 {
     int64_t known;
@@ -336,6 +339,57 @@ static bool is_unchanged(const struct array *array)
     return true;
 }
 
+static bool is_known_within(const struct nest *nest, const struct guess *guess, int64_t least,
+                            int64_t most, int64_t *hi)
+{
+    int64_t lo;
+    return guess->quality >= GUESS_SOUND &&
+           expr_is_const(nest->ranges.exprs, guess->range.lo, &lo) &&
+           expr_is_const(nest->ranges.exprs, guess->range.hi, hi) && lo >= least && *hi <= most;
+}
+
+/* Where it ends at the most, by its variable's size or its subscript's type and masks; or 0. */
+static uint64_t certain_end(const struct nest *nest, const struct access *access)
+{
+    if (access->array->root->object_bytes)
+        return access->array->root->object_bytes;
+    struct guess guess = range_guess(&nest->ranges, access->offset, access->node);
+    int64_t hi, need_hi;
+    if (!is_known_within(nest, &guess, 0, MOST_TALLIED_BYTES, &hi))
+        return 0;
+    LIST_EACH (struct poly_need, need, guess.needs) {
+        struct guess inner = range_guess(&nest->ranges, need->value, access->node);
+        if (!is_known_within(nest, &inner, ir_type_min(need->type), ir_type_max(need->type),
+                             &need_hi))
+            return 0;
+    }
+    return (uint64_t)hi + access->size_bytes;
+}
+
+static void describe_tally(struct nest *nest, const struct array *source,
+                           struct described_array *array)
+{
+    struct exprs *e = nest->ranges.exprs;
+    uint64_t size_bytes = 0;
+    LIST_EACH (struct access *, each, source->accesses) {
+        const struct ir_node *node = (*each)->node;
+        uint64_t end = certain_end(nest, *each);
+        if (!end || end > MOST_TALLIED_BYTES || node->op != IR_ATOMIC ||
+            (node->imm != IR_ADD && node->imm != IR_OR && node->imm != IR_XOR))
+            return;
+        LIST_EACH (struct poly_term, term, (*each)->offset->terms)
+            if (term->coefficient % (*each)->size_bytes)
+                return;
+        size_bytes = end > size_bytes ? end : size_bytes;
+    }
+    array->tallied_bytes = size_bytes;
+    array->record.flags |= GPULOOP_ARRAY_TALLIED;
+    add_range(nest, array,
+              (struct gpuloop_range){
+                  expr_const(e, 1), expr_const(e, 0), expr_const(e, (int64_t)size_bytes),
+                  GPULOOP_RANGE_READ | GPULOOP_RANGE_WRITE | GPULOOP_RANGE_HINT});
+}
+
 static void describe_array(struct nest *nest, const struct array *source)
 {
     struct exprs *e = nest->ranges.exprs;
@@ -377,6 +431,8 @@ static void describe_array(struct nest *nest, const struct array *source)
     if (source->is_written && !source->is_irregular &&
         nest->schedule.kernels.items[0].form != KERNEL_SERIAL)
         describe_shape(nest, source, &array);
+    if (source->is_atomic && source->is_irregular && !source->is_wild)
+        describe_tally(nest, source, &array);
     if (!source->is_irregular && starts_unread(source))
         describe_fill(nest, source, &array);
     LIST_EACH (struct array *, other, nest->accesses->arrays)

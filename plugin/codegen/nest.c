@@ -343,8 +343,9 @@ static struct nest *plan_with(const struct ir_function *host, struct ir_node *lo
         return nest;
     struct ir_function *carrying = transform_carry(nest->prepared),
                        *privatised = transform_privatise(carrying),
-                       *function = transform_atomics(transform_scatter(privatised));
-    bool touches_the_same = carrying == nest->prepared && function == privatised;
+                       *listing = transform_scatter(privatised),
+                       *function = transform_atomics(listing);
+    bool touches_the_same = carrying == nest->prepared && listing == privatised;
     function = ir_clean(function, true);
     if (!checked(nest, "privatise", function) || (nest->obstacle = shape_obstacle(function)))
         return nest;

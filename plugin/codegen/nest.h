@@ -13,6 +13,7 @@ struct described_array {
     const char *name;
     LIST(struct gpuloop_range) ranges;
     LIST(struct gpuloop_axis) shape, fill;
+    uint64_t tallied_bytes; /* with GPULOOP_ARRAY_TALLIED: how far from the root it may reach */
 };
 
 struct described_kernel {
@@ -47,8 +48,9 @@ struct sharing {
      * MU for each of `carried`, or null for a cell. */
     const struct ir_function *whole;
     struct ir_node **resumed;
-    ir_nodes scratch; /* roots, in the schedule's function, for which each part has a stand-in */
-    struct ir_function *inspector, *vet; /* or null */
+    LIST(const struct array *) stand_ins; /* those of which each part has a copy */
+    bool has_scratch;                     /* some of them are scratch arrays, and not histograms */
+    struct ir_function *inspector, *vet;  /* or null */
     /* For a nest whose outermost loop carries a dependence; else null. */
     const struct ir_node *banded;
     struct ir_function *band;
@@ -122,7 +124,7 @@ uint32_t nest_work_of(const struct ir_node *node);
 
 /* share.c: marks a described nest as SHAREABLE if it is. Threads run the original's statements, so
  * `plan` must be of a function whose iterations touch the same memory as those do, but for
- * privatised arrays. */
+ * privatised arrays and atomics. */
 void nest_describe_sharing(struct nest *nest, const struct plan *plan);
 
 /* Marks the arrays that threads need not check, given the objects of the inputs of the function

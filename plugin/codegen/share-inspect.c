@@ -8,7 +8,7 @@
 #include "plugin/codegen/share.h"
 #include "plugin/ir/predicate.h"
 
-enum { MAX_WRITTEN = 16, NEIGHBOUR_BYTES = 256, USUAL_TRIPS = 8 };
+enum { MAX_WRITTEN = 16, MAX_WALKS = 8, NEIGHBOUR_BYTES = 256, USUAL_TRIPS = 8 };
 
 /* One thread vets, so that may be no more than one such share of the work. */
 enum { VET_SHARES = 4 };
@@ -21,6 +21,9 @@ struct inspector {
     struct ir_node *passed;  /* the checks outside loops, so far */
     struct ir_node *order;   /* the address of the gpuloop_order; null unless it performs */
     struct ir_node *stores;  /* whether that was to perform */
+    const struct walk *walk; /* while only that is being copied */
+    struct ir_node *walked;  /* a byte for each walk, set once it has been made */
+    uint32_t walks;
     struct ir_node *reached; /* the iteration in hand */
 };
 
@@ -97,9 +100,13 @@ static void copy_loop(struct inspector *s, struct ir_node *loop)
         s->reached = loop->depth == 1 ? counter : s->reached;
         ir_exit_if(b, ir_not(b, ir_binary(b, IR_LT, counter, last)));
     }
-    IR_EACH (node, loop)
+    IR_EACH (node, loop) {
+        if (s->walk && !rw->live[node->id] && s->is_checked[node->id] &&
+            ir_index_of(&s->walk->loads, node) >= 0)
+            check_load(s, node);
         if (node->op != IR_MU && node->op != IR_COUNTER)
             ir_rewrite_nodes(rw, node, node->next);
+    }
     if (counter)
         counter->args[1] = ir_binary_const(b, IR_ADD, counter, 1);
     ir_copy_loop_end(rw, loop);
@@ -110,11 +117,34 @@ static void copy_loop(struct inspector *s, struct ir_node *loop)
     fail_if(s, failed);
 }
 
+static void walk_once(struct inspector *s, struct ir_node *loop)
+{
+    struct ir_rewriter *rw = &s->twin.rw;
+    struct ir_builder *b = rw->to;
+    struct walk walk = share_find_walk(s->twin.nest, loop, s->is_checked);
+    if (!walk.loads.count || s->walks == MAX_WALKS)
+        return;
+    const bool *live = rw->live;
+    struct ir_node *outer = b->pred, *done = ir_binary_const(b, IR_ADD, s->walked, s->walks++);
+    struct ir_node *is_due = ir_binary_const(b, IR_EQ, ir_load(b, IR_U8, done), 0);
+    b->pred = ir_both(b, outer, ir_unary(b, IR_UNLIKELY, IR_BOOL, is_due));
+    ir_store(b, done, ir_const(b, IR_U8, 1));
+    s->walk = &walk;
+    rw->live = walk.is_needed;
+    copy_loop(s, loop);
+    s->walk = NULL;
+    rw->live = live;
+    b->pred = outer;
+    LIST_EACH (struct ir_node *, load, walk.loads)
+        s->is_checked[(*load)->id] = false;
+}
+
 static bool inspector_node(struct ir_rewriter *rw, struct ir_node *node)
 {
     struct inspector *s = (struct inspector *)rw;
     struct ir_builder *b = rw->to;
     if (node->op == IR_LOOP) {
+        walk_once(s, node);
         copy_loop(s, node);
     } else if (node->op == IR_FAULT && s->is_checked[node->id]) {
         fail_if(s, NULL);
@@ -287,6 +317,9 @@ static struct ir_node *open_inspector(struct inspector *s, const struct nest *ne
     struct ir_builder *b = s->twin.rw.to;
     struct ir_node *words = ir_new_input(b, IR_PTR, "written");
     s->twin.rw.live = slice;
+    s->walked = ir_local(b, MAX_WALKS, "walked");
+    for (int64_t k = 0; k < MAX_WALKS; k++)
+        ir_store(b, ir_binary_const(b, IR_ADD, s->walked, k), ir_const(b, IR_U8, 0));
     LIST_EACH (struct ir_node *, node, checks->nodes)
         s->is_checked[(*node)->id] = true;
     for (uint32_t k = 0; k < checks->written_count; k++) {

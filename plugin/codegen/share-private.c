@@ -2,8 +2,9 @@
  *
  *     total += f(i);                  a cell, which a part keeps in a value
  *     fill(window); g(window);        a scratch array, for which a part has a stand-in
+ *     count[key(i)]++;                a histogram, whose stand-in is added to it at the end
  *
- * The twin stores the joined cells and runs the last iteration, which fills the real array. */
+ * The twin stores the joined cells and runs the last iteration, which fills the scratch array. */
 #include "plugin/analysis/root.h"
 #include "plugin/codegen/share.h"
 #include "plugin/ir/predicate.h"
@@ -23,7 +24,7 @@ static bool has_callee(const struct ir_function *function)
     return false;
 }
 
-/* ---- Scratch arrays. ---- */
+/* ---- Stand-ins. ---- */
 
 /* If not, it could be noticed that the stand-in has another address. */
 static bool is_only_accessed(const struct ir_function *function, const struct ir_node *root)
@@ -39,29 +40,90 @@ static bool is_only_accessed(const struct ir_function *function, const struct ir
     return true;
 }
 
-bool share_find_scratch(const struct nest *nest, struct sharing *sharing)
+static uint64_t tallied_bytes(const struct nest *nest, const struct array *array)
+{
+    return nest->arrays.items[array->index].tallied_bytes;
+}
+
+bool share_find_stand_ins(const struct nest *nest, struct sharing *sharing)
 {
     LIST_EACH (struct array *, each, nest->accesses->arrays) {
-        const struct ir_node *store = (*each)->accesses.items[0]->node;
-        struct ir_node *root = (*each)->root;
-        if (store->op != IR_STORE || store->imm != IR_LAST_ONLY)
+        const struct ir_node *first = (*each)->accesses.items[0]->node, *root = (*each)->root;
+        bool is_scratch = first->op == IR_STORE && first->imm == IR_LAST_ONLY;
+        if (!is_scratch && !tallied_bytes(nest, *each))
             continue;
         if (!is_same_leaf(root, root) || !is_only_accessed(nest->prepared, root) ||
             has_callee(nest->original.function))
             return false;
-        ir_intern(nest->prepared->arena, &sharing->scratch, root);
+        sharing->has_scratch |= is_scratch;
+        LIST_PUSH(nest->prepared->arena, sharing->stand_ins, *each);
     }
     return true;
 }
 
-struct ir_node *share_stand_in(struct twin *t, const struct ir_node *node)
+/* Opens a loop over a histogram's elements, and gives their offset. */
+static struct ir_node *open_bins(struct ir_builder *b, uint64_t size_bytes, uint32_t element_bytes)
 {
-    LIST_EACH (struct ir_node *, root, t->nest->sharing.scratch)
-        if (is_same_leaf(node, *root))
-            return ir_local(t->rw.to,
-                            (*root)->object_bytes ? (*root)->object_bytes : TRANSFORM_PRIVATE_BYTES,
+    ir_open_loop(b, NULL, NULL);
+    struct ir_node *offset = ir_mu(b, ir_const(b, IR_I64, 0), NULL);
+    offset->args[1] = ir_binary_const(b, IR_ADD, offset, element_bytes);
+    ir_exit_if(
+        b, ir_not(b, ir_binary_const(b, IR_LT, offset, (int64_t)(size_bytes - element_bytes + 1))));
+    return offset;
+}
+
+static enum ir_scalar bin_type(const struct array *array)
+{
+    return ir_integer_type(array->accesses.items[0]->size_bytes, false);
+}
+
+struct ir_node *share_stand_in(struct twin *t, struct ir_node *node)
+{
+    struct ir_builder *b = t->rw.to;
+    LIST_EACH (const struct array *, each, t->nest->sharing.stand_ins) {
+        const struct ir_node *root = (*each)->root;
+        uint64_t size_bytes = tallied_bytes(t->nest, *each);
+        if (!is_same_leaf(node, root))
+            continue;
+        if (!size_bytes)
+            return ir_local(b, root->object_bytes ? root->object_bytes : TRANSFORM_PRIVATE_BYTES,
                             node->name);
+        struct ir_node *copy = ir_local(b, size_bytes, node->name),
+                       *offset = open_bins(b, size_bytes, ir_type_bytes(bin_type(*each)));
+        ir_store(b, ir_binary(b, IR_ADD, copy, offset), ir_const(b, bin_type(*each), 0));
+        ir_close_loop(b);
+        return copy;
+    }
     return NULL;
+}
+
+/* Bins that were not counted in may not exist. */
+static void add_tally(struct twin *t, const struct array *array, struct ir_node *root)
+{
+    struct ir_builder *b = t->rw.to;
+    struct ir_node *real = root->op == IR_INPUT
+                               ? twin_load(b, IR_PTR, t->slots, (uint32_t)root->imm)
+                               : ir_symbol_address(b, root->symbol),
+                   *offset =
+                       open_bins(b, tallied_bytes(t->nest, array), ir_type_bytes(bin_type(array))),
+                   *count = ir_load(b, bin_type(array),
+                                    ir_binary(b, IR_ADD, ir_mapped(&t->rw, root), offset));
+    struct ir_node *args[] = {ir_binary(b, IR_ADD, real, offset), count};
+    b->pred = ir_not(b, ir_binary_const(b, IR_EQ, count, 0));
+    ir_emit(b, &(struct ir_node){.op = IR_ATOMIC,
+                                 .imm = array->accesses.items[0]->node->imm,
+                                 .arg_count = 2,
+                                 .args = args});
+    ir_close_loop(b);
+}
+
+void share_add_tallies(struct twin *t)
+{
+    LIST_EACH (const struct array *, each, t->nest->sharing.stand_ins)
+        IR_EACH (node, t->rw.from->body)
+            if (tallied_bytes(t->nest, *each) && t->rw.map[node->id] &&
+                is_same_leaf(node, (*each)->root))
+                add_tally(t, *each, node);
 }
 
 /* ---- Cells. ---- */

@@ -389,8 +389,9 @@ struct ir_function *share_part(const struct nest *nest)
         twin_store(b, s.words, state_word(k),
                    has_state(r) ? state_at(&s, r, r->mu) : s.twin.carried_starts[k]);
     }
+    share_add_tallies(&s.twin);
     struct ir_function *part = twin_finish(&s.twin, NULL);
-    part->speculates = function != nest->sharing.whole;
+    part->speculates = function != nest->sharing.whole || nest->sharing.stand_ins.count;
     return part;
 }
 

@@ -28,8 +28,8 @@ static bool has_shareable_memory(const struct nest *nest)
 {
     LIST_EACH (struct described_array, array, nest->arrays) {
         const struct array *source = nest->accesses->arrays.items[array - nest->arrays.items];
-        if (source->is_written && source->is_irregular &&
-            !(array->record.flags & GPULOOP_ARRAY_ROWS))
+        if (source->is_written && (source->is_irregular || source->is_atomic) &&
+            !(array->record.flags & (GPULOOP_ARRAY_ROWS | GPULOOP_ARRAY_TALLIED)))
             return false;
     }
     IR_EACH (node, nest->prepared->body)
@@ -70,12 +70,12 @@ void nest_describe_sharing(struct nest *nest, const struct plan *plan)
     }
     if (is_too_short_to_divide(nest->schedule.kernels.items) && describe_bands(nest, plan))
         return;
-    if (!share_find_scratch(nest, &sharing))
+    if (!share_find_stand_ins(nest, &sharing))
         return;
-    bool calls_twin = (nest->record.flags & GPULOOP_NEST_RANGED) && !sharing.scratch.count;
+    bool calls_twin = (nest->record.flags & GPULOOP_NEST_RANGED) && !sharing.stand_ins.count;
     if (!calls_twin && !share_find_reductions(nest, &sharing))
         return;
-    if (nest->may_stop_early || sharing.scratch.count) {
+    if (nest->may_stop_early || sharing.has_scratch) {
         sharing.vet = share_vet(nest);
         if (!sharing.vet)
             return;

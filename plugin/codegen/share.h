@@ -25,12 +25,26 @@ struct inspection share_inspect(const struct nest *nest, bool is_vetted);
 /* The `vet` helper; null if one thread could not run it in a small part of the nest's time. */
 struct ir_function *share_vet(const struct nest *nest);
 
+/* ---- share-walk.c ---- */
+
+/* An inner loop's reads whose addresses are the same in every run of it. */
+struct walk {
+    ir_nodes loads;  /* none if there is no such walk */
+    bool *is_needed; /* by node: for those addresses, and for leaving the loop */
+};
+
+struct walk share_find_walk(const struct nest *nest, const struct ir_node *loop,
+                            const bool *is_checked);
+
 /* ---- share-private.c ---- */
 
-/* Fills in the sharing's `scratch`, or returns false if some array can have no stand-in. */
-bool share_find_scratch(const struct nest *nest, struct sharing *sharing);
-/* A part's own room, if `node` is the root of a scratch array; else null. */
-struct ir_node *share_stand_in(struct twin *t, const struct ir_node *node);
+/* Fills in the sharing's `stand_ins`, or returns false if some array that needs one can have none.
+ */
+bool share_find_stand_ins(const struct nest *nest, struct sharing *sharing);
+/* A part's own room, if `node` is the root of such an array; else null. */
+struct ir_node *share_stand_in(struct twin *t, struct ir_node *node);
+/* At the end of a part, adds its histograms to the real ones. */
+void share_add_tallies(struct twin *t);
 
 uint32_t share_written_cells(const struct ir_function *function);
 /* `whole` with a MU for each cell that the nest writes; null if they cannot all be found. */

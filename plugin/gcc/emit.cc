@@ -182,6 +182,21 @@ class emitter
         return build1(ir_type_is_float(node->type) ? FLOAT_EXPR : FIX_TRUNC_EXPR, type, x);
     }
 
+    /* Host code has only these three, for 4 and 8 bytes. */
+    static tree atomic_update(ir_op op, tree address, tree operand)
+    {
+        static const std::map<ir_op, std::pair<built_in_function, built_in_function>> functions = {
+            {IR_ADD, {BUILT_IN_ATOMIC_FETCH_ADD_4, BUILT_IN_ATOMIC_FETCH_ADD_8}},
+            {IR_OR, {BUILT_IN_ATOMIC_FETCH_OR_4, BUILT_IN_ATOMIC_FETCH_OR_8}},
+            {IR_XOR, {BUILT_IN_ATOMIC_FETCH_XOR_4, BUILT_IN_ATOMIC_FETCH_XOR_8}}};
+        bool is_wide = int_size_in_bytes(TREE_TYPE(operand)) == 8;
+        tree callee =
+            builtin_decl_explicit(is_wide ? functions.at(op).second : functions.at(op).first);
+        return build_call_expr(callee, 3, address,
+                               fold_convert(TREE_TYPE(TREE_TYPE(callee)), operand),
+                               build_int_cst(integer_type_node, __ATOMIC_RELAXED));
+    }
+
     tree operation(const ir_node *node)
     {
         static const std::map<ir_op, tree_code> plain = {{IR_MIN, MIN_EXPR},
@@ -231,6 +246,8 @@ class emitter
             return memory(type, args[0], node->handle);
         case IR_STORE:
             return assign(memory(TREE_TYPE(args[1]), args[0], node->handle), args[1]);
+        case IR_ATOMIC:
+            return atomic_update(ir_op(node->imm), args[0], args[1]);
         case IR_CALL:
             return call(node, args);
         default:

@@ -64,6 +64,67 @@ OPAQUE static void sparsely(int n, const struct link *links, double *out)
         out[2 * i] = walk(&links[i]);
 }
 
+// Every iteration walks the same list, which is checked once.
+OPAQUE static void same_list(int n, const struct link *head, double *out)
+{
+    for (int i = 0; i < n; i++) { // { dg-threads }
+        double sum = i;
+        for (const struct link *link = head; link; link = link->next)
+            sum = sum / 2 + link->weight;
+        out[i] = sum;
+    }
+}
+
+OPAQUE static void list_ends_in_output(int n, const struct link *head, double *out)
+{
+    for (int i = 0; i < n; i++) { // { dg-one-thread }
+        double sum = i;
+        for (const struct link *link = head; link; link = link->next)
+            sum = sum / 2 + (i > 0 ? link->weight : 1);
+        out[i] = sum;
+    }
+}
+
+// It never comes to the end of its list, which is not there.
+OPAQUE static void part_of_a_list(int n, const struct link *head, double *out)
+{
+    for (int i = 0; i < n; i++) { // { dg-threads }
+        double sum = i % 2;
+        for (const struct link *link = head; link && sum < 2.5; link = link->next)
+            sum += link->weight;
+        out[i] = sum;
+    }
+}
+
+// Some iterations stop before the link that is an output.
+OPAQUE static void more_of_a_list(int n, const struct link *head, double *out)
+{
+    for (int i = 0; i < n; i++) { // { dg-one-thread }
+        double sum = i % 4 == 3 ? -9 : 2;
+        for (const struct link *link = head; link && sum < 2.5; link = link->next)
+            sum += link->weight;
+        out[i] = sum;
+    }
+}
+
+static void walk_lists(double *out)
+{
+    static struct link list[4] = {
+        {1, 0, list + 1}, {1, 0, list + 2}, {1, 0, list + 3}, {1, 0, NULL}};
+    same_list(N, list, out);
+    print_checksum("same list", out, N * sizeof *out);
+    // Only the weight of the last link is an output.
+    struct link *last = (struct link *)(out + N - 1);
+    *last = (struct link){2, 0, NULL};
+    list[3].next = last;
+    list_ends_in_output(N, list, out);
+    more_of_a_list(N, list, out);
+    print_checksum("list in output", out, N * sizeof *out);
+    list[3].next = (const struct link *)4096;
+    part_of_a_list(N, list, out);
+    print_checksum("part of a list", out, N * sizeof *out);
+}
+
 static void show(const char *name, const double *out)
 {
     printf("errno %d\n", errno);
@@ -110,6 +171,7 @@ int main(void)
         show("ahead, downwards", out);
         pairs[at] = pairs[0];
     }
+    walk_lists(out);
     print_checksum("half", half, N * sizeof *half);
     free(links);
     free(room);
