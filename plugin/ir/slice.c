@@ -1,16 +1,18 @@
 #include "plugin/ir/slice.h"
 
 struct marking {
-    struct arena *arena;
+    const struct ir_function *function;
     bool *live;
     ir_nodes pending;
+    uint32_t *visits; /* by node; made when the first store needs it */
+    uint32_t searches;
 };
 
 static void mark(struct marking *m, struct ir_node *node)
 {
     if (node && !m->live[node->id]) {
         m->live[node->id] = true;
-        LIST_PUSH(m->arena, m->pending, node);
+        LIST_PUSH(m->function->arena, m->pending, node);
     }
 }
 
@@ -32,16 +34,31 @@ static bool stores_to_local(const struct ir_node *node)
     return node->op == IR_STORE && ir_base(node->args[0])->op == IR_LOCAL;
 }
 
+/* Also through a pointer that walks, or is chosen. `visits` says where each search has been. */
+static bool may_reach_live_local(struct marking *m, struct ir_node *pointer, uint32_t search)
+{
+    pointer = ir_base(pointer);
+    if (pointer->op != IR_MU && pointer->op != IR_SELECT)
+        return pointer->op == IR_LOCAL && m->live[pointer->id];
+    m->visits = m->visits ? m->visits : IR_TABLE(m->function, uint32_t);
+    if (m->visits[pointer->id] == search)
+        return false;
+    m->visits[pointer->id] = search;
+    return may_reach_live_local(m, pointer->args[pointer->arg_count - 2], search) ||
+           may_reach_live_local(m, pointer->args[pointer->arg_count - 1], search);
+}
+
 bool *ir_slice(const struct ir_function *function, const ir_nodes *roots)
 {
-    struct marking m = {function->arena, IR_TABLE(function, bool), {0}};
+    struct marking m = {function, IR_TABLE(function, bool), {0}, NULL, 0};
     LIST_EACH (struct ir_node *, root, *roots)
         mark(&m, *root);
     for (uint32_t done = 0; done < m.pending.count;) {
         while (done < m.pending.count)
             mark_needs(&m, m.pending.items[done++]);
         IR_EACH_DEEP (node, function->body)
-            if (stores_to_local(node) && m.live[ir_base(node->args[0])->id])
+            if (node->op == IR_STORE && !m.live[node->id] &&
+                may_reach_live_local(&m, node->args[0], ++m.searches))
                 mark(&m, node);
     }
     return m.live;

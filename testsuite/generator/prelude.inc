@@ -25,6 +25,7 @@ struct pair {
 
 static W total;
 static T scratch[8];
+static unsigned tally[8];
 static const T table[8] = {3, 1, 4, 1, 5, 9, 2, 6};
 
 static inline W larger(W x, W y)
@@ -191,5 +192,5 @@ static inline void swap(T **x, T **y)
     keep_integer(count), keep_integer(k), keep_integer(where), keep_integer(flag);                 \
     keep_integer(narrow), keep_integer(all);                                                       \
     for (int slot = 0; slot < 8; slot++)                                                           \
-        KEEP(scratch[slot]);                                                                       \
+        KEEP(scratch[slot]), keep_integer(tally[slot]);                                            \
     }

@@ -107,6 +107,19 @@ OPAQUE static void more_of_a_list(int n, const struct link *head, double *out)
     }
 }
 
+// What goes into a local array through a walking pointer counts too.
+OPAQUE static void keeps_some(int n, const struct link *links, double *out)
+{
+    for (int i = 0; i < n; i++) { // { dg-threads }
+        double kept[HOPS + 1] = {0}, *next = kept;
+        const struct link *link = &links[i];
+        for (int hop = 0; hop < HOPS; hop++, link = link->next)
+            if (link->weight > 1.5)
+                *next++ = link->weight;
+        out[i] = kept[0] + kept[3];
+    }
+}
+
 static void walk_lists(double *out)
 {
     static struct link list[4] = {
@@ -147,6 +160,8 @@ int main(void)
     show("apart", out);
     downwards(N, links, out);
     show("roots", out);
+    keeps_some(N, links, out);
+    show("kept", out);
     sparsely(N, links, out);
     show("sparse", out);
     links[0].weight = -1e30;
