@@ -111,11 +111,12 @@ OPAQUE static void more_of_a_list(int n, const struct link *head, double *out)
 OPAQUE static void keeps_some(int n, const struct link *links, double *out)
 {
     for (int i = 0; i < n; i++) { // { dg-threads }
-        double kept[HOPS + 1] = {0}, *next = kept;
+        double kept[HOPS], *next = kept;
+        kept[0] = kept[3] = 0;
         const struct link *link = &links[i];
         for (int hop = 0; hop < HOPS; hop++, link = link->next)
-            if (link->weight > 1.5)
-                *next++ = link->weight;
+            if (link->weight * link->spare > 4.5)
+                *next++ = hop;
         out[i] = kept[0] + kept[3];
     }
 }
