@@ -20,9 +20,12 @@ struct inspection {
     bool ignores_data; /* it reads only constants */
 };
 
-/* `is_vetted` says that threads are given only iterations which pass the next. */
+/* `is_vetted` says that threads are given only iterations which have been vetted. */
 struct inspection share_inspect(const struct nest *nest, bool is_vetted);
-/* The `vet` helper; null if one thread could not run it in a small part of the nest's time. */
+
+/* ---- share-vet.c ---- */
+
+/* Null if one thread could not run it in a small part of the nest's time. */
 struct ir_function *share_vet(const struct nest *nest);
 
 /* ---- share-walk.c ---- */

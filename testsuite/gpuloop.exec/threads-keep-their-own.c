@@ -15,6 +15,8 @@ static long total;
 OPAQUE static void global_scratch(int n, const double *x, double *y)
 {
     for (int i = 0; i < n; i++) { // { dg-threads }
+        if (x[i] > 0.999)
+            break;
         for (int k = 0; k < WIDTH; k++)
             window[k] = x[i] + k;
         for (int k = 1; k < WIDTH; k++)
@@ -125,7 +127,8 @@ int main(void)
     static int key[N];
     double room[WIDTH];
     struct tally tally = {1, 0.5, -1};
-    fill_doubles(x, N, -1, 1);
+    fill_doubles(x, N, -1, 0.99);
+    x[N - 9] = 1;
     fill_ints(key, N, 0, N);
     global_scratch(N, x, y);
     print_checksum("y", y, sizeof y);
