@@ -1,6 +1,10 @@
-# Summarises the files `suite`, `samples`, `openmp`, `processes` and `specials`, given in that order.
+# Summarises the files `suite`, `samples`, `openmp`, `openmp-cold`, `processes` and `specials`, given in that order.
 function least(a, b) { return a < b ? a : b }
 function most(a, b) { return a > b ? a : b }
+
+function is_over(plain_us, own_us, entries) {
+    return own_us - plain_us > most(most(0.03 * plain_us, 2000), 0.002 * entries)
+}
 
 function sort(values, count,    i, j, value) {
     for (i = 2; i <= count; i++) {
@@ -38,9 +42,9 @@ function report_decisions(kind, times, count) {
         printf "A full decision %s: %.2f us at the median of %d points whose calls take under 0.1 ms, and %.2f us at the 90th percentile.\n", kind, 1e6 * times[int((count + 1) / 2)], count, 1e6 * times[int(0.9 * count + 0.99)]
 }
 
-function report_openmp(    k, key, name, ratio, met, judged) {
+function report_openmp(    k, key, name, ratio, met, judged, whole, wholly_met) {
     if (shared)
-        printf "\n%-20s %8s %10s %10s %10s %9s %8s\n", "against OpenMP", "bound", "size", "OpenMP ms", "auto ms", "ran on", "speed"
+        printf "\n%-20s %8s %10s %10s %10s %9s %8s %10s\n", "against OpenMP", "bound", "size", "OpenMP ms", "auto ms", "ran on", "speed", "as process"
     for (k = 1; k <= shared; k++) {
         key = shared_point[k]
         split(key, name, " ")
@@ -49,16 +53,18 @@ function report_openmp(    k, key, name, ratio, met, judged) {
         ratio = rival[key, "original"] / rival[key, "auto"]
         judged += bound[name[1]] == "compute"
         met += bound[name[1]] == "compute" && ratio >= 0.8
-        printf "%-20s %8s %10d %10.2f %10.2f %9s %7.0f%%\n", name[1], bound[name[1]], name[2], 1e3 * rival[key, "original"], 1e3 * rival[key, "auto"], ran[key], 100 * ratio
+        whole = (key, "auto") in process_us ? process_us[key, "original"] / process_us[key, "auto"] : 0
+        wholly_met += whole >= 0.8
+        printf "%-20s %8s %10d %10.2f %10.2f %9s %7.0f%% %10s\n", name[1], bound[name[1]], name[2], 1e3 * rival[key, "original"], 1e3 * rival[key, "auto"], ran[key], 100 * ratio, whole ? sprintf("%.0f%%", 100 * whole) : ""
     }
     if (judged)
-        printf "%d of %d compute-bound programs reach 80%% of OpenMP's speed.\n", met, judged
+        printf "%d of %d compute-bound programs reach 80%% of OpenMP's speed, and %d as cold processes.\n", met, judged, wholly_met
 }
 
 function report_processes() {
     if (!checks)
         return
-    printf "\n%d of %d whole processes are within 3%%, 2 ms or 2 ns an entry of the plain build.\n%s", checks - misses, checks, missed
+    printf "\n%d of %d whole processes are within 3%%, 2 ms or 2 ns an entry of the plain build; %d had to be timed again.\n%s", checks - misses, checks, suspects, missed
     printf "%s", special
     if (cold)
         printf "The sides that cold processes chose took %.1f%% longer than the faster.\n", 100 * (cold_chosen / cold_best - 1)
@@ -100,13 +106,19 @@ FILENAME ~ /openmp$/ {
     }
 }
 
-# NAME SIZE SET-UP ENTRIES PLAIN_US GPULOOP_US SIDE FORCED_THREADS_US
+FILENAME ~ /openmp-cold$/ && (!(($1 " " $2, $3) in process_us) || $4 < process_us[$1 " " $2, $3]) {
+    process_us[$1 " " $2, $3] = $4
+}
+
+# NAME SIZE SET-UP ENTRIES PLAIN_US GPULOOP_US SIDE FORCED_THREADS_US, and the fifth and sixth again
+# as a miss was confirmed
 FILENAME ~ /(processes|specials)$/ {
     line = sprintf("  %s %s, %s: %.2f ms for %.2f, %+.1f%%", $1, $2, $3, $6 / 1e3, $5 / 1e3, 100 * ($6 / $5 - 1))
     checks++
-    if ($6 - $5 > most(most(0.03 * $5, 2000), 0.002 * $4)) {
-        misses++
-        missed = missed line "  MISSED\n"
+    if (is_over($5, $6, $4)) {
+        suspects++
+        misses += is_over($9, $10, $4)
+        missed = missed line sprintf("; again %.2f for %.2f%s\n", $10 / 1e3, $9 / 1e3, is_over($9, $10, $4) ? "  MISSED" : "")
     } else if ($2 == "-") {
         special = special line ($4 >= 1e6 ? sprintf(", %+.2f ns an entry\n", 1e3 * ($6 - $5) / $4) : "\n")
     }
