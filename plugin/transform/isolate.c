@@ -5,11 +5,15 @@ enum { MAX_RECOMPUTED_DEPTH = 8 };
 
 struct isolator {
     struct ir_rewriter rw;
+    const struct ir_node *loop;
     struct isolated result;
 };
 
-static bool is_recomputed(const struct ir_node *node)
+/* An earlier nest delivers its own values, but not their operands. */
+static bool is_recomputed(const struct isolator *s, const struct ir_node *node)
 {
+    if (!ir_is_inside(s->loop, node->parent))
+        return false;
     bool arithmetic = node->op == IR_ADD || node->op == IR_SUB || node->op == IR_MUL ||
                       node->op == IR_CONVERT ||
                       (node->op == IR_DIV && ir_is_pure(node) && node->args[1]->op == IR_CONST);
@@ -22,7 +26,7 @@ static void import(struct isolator *s, struct ir_node *node, uint32_t depth)
     if (s->rw.map[node->id])
         return;
     if (node->op == IR_CONST || node->op == IR_UNDEF || node->op == IR_SYMBOL ||
-        (depth && is_recomputed(node))) {
+        (depth && is_recomputed(s, node))) {
         for (uint32_t i = 0; i < node->arg_count; i++)
             import(s, node->args[i], depth - 1);
         ir_copy(&s->rw, node);
@@ -43,7 +47,8 @@ static void add_output(struct isolator *s, struct ir_node *node)
 struct isolated transform_isolate(const struct ir_function *host, struct ir_node *loop)
 {
     struct isolator s = {
-        .rw = ir_rewriter(host, ir_builder_new(host->arena, host->name, false), NULL)};
+        .rw = ir_rewriter(host, ir_builder_new(host->arena, host->name, false), NULL),
+        .loop = loop};
     s.result.function = s.rw.to->function;
     IR_EACH_DEEP (node, loop)
         for (uint32_t i = 0; i <= node->arg_count && s.rw.live[node->id]; i++) {
