@@ -312,7 +312,9 @@ enum gpuloop_nest_flag {
     GPULOOP_NEST_FORESEEABLE = 2097152,
     /* Threads may run only the iterations that the `vet` helper has passed, and of a nest that is
      * not RANGED, not the last of those. */
-    GPULOOP_NEST_VETTED = 4194304
+    GPULOOP_NEST_VETTED = 4194304,
+    /* No iteration can leave the loop, so `vet` may look at any before the earlier ones. */
+    GPULOOP_NEST_VETS_ANYWHERE = 8388608
 };
 
 /* Slots hold the inputs, then the results, then the twin's outputs. Integers are extended as

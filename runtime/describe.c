@@ -41,21 +41,23 @@ struct policy_launch describe_launch(struct job *job, enum policy_readiness read
         sizes.download_bytes += view->written ? size_bytes : 0;
     }
     unsigned threads = share_plan(job);
-    return (struct policy_launch){
-        .nest = job->index,
-        .values = job->values,
-        .done = job->slice.first,
-        .can_slice = job_has(job, GPULOOP_NEST_SLICEABLE) && job_resumable(job) &&
-                     job->writes_bounded && !describe_mirror(job)->dirty.count,
-        .readiness = readiness,
-        .passed = job->passed,
-        .threads = threads,
-        .inspected = threads > 1 && job->needs_inspection && !job_has(job, GPULOOP_NEST_PERFORMS),
-        .footprint_bytes = sizes.footprint_bytes,
-        .upload_bytes = sizes.upload_bytes,
-        .repaid_bytes = repaid_bytes(job),
-        .download_bytes = sizes.download_bytes,
-        .fetch_bytes = host_fetch_bytes(job)};
+    bool looks_first = (job->needs_inspection && !job_has(job, GPULOOP_NEST_PERFORMS)) ||
+                       job_has(job, GPULOOP_NEST_VETS_ANYWHERE);
+    return (struct policy_launch){.nest = job->index,
+                                  .values = job->values,
+                                  .done = job->slice.first,
+                                  .can_slice = job_has(job, GPULOOP_NEST_SLICEABLE) &&
+                                               job_resumable(job) && job->writes_bounded &&
+                                               !describe_mirror(job)->dirty.count,
+                                  .readiness = readiness,
+                                  .passed = job->passed,
+                                  .threads = threads,
+                                  .inspected = threads > 1 && looks_first,
+                                  .footprint_bytes = sizes.footprint_bytes,
+                                  .upload_bytes = sizes.upload_bytes,
+                                  .repaid_bytes = repaid_bytes(job),
+                                  .download_bytes = sizes.download_bytes,
+                                  .fetch_bytes = host_fetch_bytes(job)};
 }
 
 void describe_to_log(struct job *job, const struct policy_decision *decision)

@@ -378,7 +378,7 @@ static int place_repeat(struct job *job)
     struct policy_launch launch = job->repeat.launch;
     launch.passed = job->passed;
     launch.threads = share_plan(job);
-    launch.inspected &= job->needs_inspection;
+    launch.inspected &= job->needs_inspection || job_has(job, GPULOOP_NEST_VETS_ANYWHERE);
     if (launch.readiness == POLICY_NO_DEVICE)
         do_without_device(job);
     return try_host(job, &launch);

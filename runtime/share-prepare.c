@@ -143,10 +143,11 @@ static bool prepare_to_perform(struct sharing *sharing, uint64_t all_tasks)
 static const char *narrow(struct sharing *sharing, struct slice *slice, double expected_s)
 {
     const struct job *job = sharing->job;
-    int64_t asked = slice->last < sharing->trips ? slice->last : sharing->trips,
-            end = sharing->trips;
+    int64_t asked = slice->last, end = sharing->trips;
     if (job_has(job, GPULOOP_NEST_VETTED)) {
+        double start_s = clock_s();
         int64_t passed = sharing_vet(sharing, (struct slice){slice->first, asked});
+        sharing->vetting_s = clock_s() - start_s;
         sharing->stops_early = passed < asked;
         end = sharing->stops_early ? passed : end;
     }
@@ -174,10 +175,11 @@ const char *sharing_prepare(struct sharing *sharing, struct slice *slice, double
         return "its rows may overlap";
     if (job->needs_inspection || job_has(job, GPULOOP_NEST_VETTED))
         list_writes(sharing, rows);
+    slice->last = slice->last < sharing->trips ? slice->last : sharing->trips;
+    size_tasks(sharing, *slice, expected_s);
     const char *obstacle = narrow(sharing, slice, expected_s);
     if (obstacle)
         return obstacle;
-    size_tasks(sharing, *slice, expected_s);
     uint64_t tasks =
         divide_up((uint64_t)(slice->last - slice->first), (uint64_t)sharing->task_trips);
     if (sharing->helpers.part && !reserve_parts(sharing, tasks))

@@ -1,5 +1,7 @@
 /* Calls a nest's twin and helpers, in the program's floating-point mode, on any thread. */
+#include "runtime/settings.h"
 #include "runtime/sharing.h"
+#include "runtime/signals.h"
 
 #include <string.h>
 
@@ -9,6 +11,17 @@ struct slice sharing_task_slice(const struct sharing *sharing, const struct batc
     int64_t first = batch->slice.first + task * sharing->task_trips;
     return (struct slice){first, task + 1 < batch->tasks ? first + sharing->task_trips
                                                          : batch->slice.last};
+}
+
+/* Rounds are of about one size, so that the last is not too small to share. */
+void sharing_next_batch(struct sharing *sharing, struct slice rest)
+{
+    uint64_t left = divide_up((uint64_t)(rest.last - rest.first), (uint64_t)sharing->task_trips);
+    uint64_t tasks = divide_up(left, divide_up(left, sharing->round_tasks));
+    sharing->batch.tasks = (uint32_t)tasks;
+    sharing->batch.slice = rest;
+    if (tasks < left)
+        sharing->batch.slice.last = rest.first + (int64_t)tasks * sharing->task_trips;
 }
 
 static uint64_t *task_words(const struct sharing *sharing, const struct batch *batch, uint32_t task)
@@ -145,14 +158,47 @@ void sharing_run_bands(struct crew_work *work, struct crew_hand *hand)
     end_tasks(sharing, &own);
 }
 
-int64_t sharing_vet(struct sharing *sharing, struct slice slice)
+/* Returns the first iteration that fails, or the slice's end. */
+static int64_t vet(struct sharing *sharing, struct slice slice)
 {
-    uint64_t *reached = sharing->written + sharing->written_words;
-    double start_s = clock_s();
+    uint64_t words[WRITTEN_WORDS], *reached = words + sharing->written_words;
+    memcpy(words, sharing->written, sharing->written_words * sizeof *words);
     *reached = (uint64_t)slice.first;
     struct guest own = begin_tasks(sharing);
-    bool passed = sharing->helpers.vet(sharing->slots, slice.first, slice.last, sharing->written);
+    bool passed = sharing->helpers.vet(sharing->slots, slice.first, slice.last, words);
     guest_leave(&own);
-    sharing->vetting_s = clock_s() - start_s;
     return passed ? slice.last : (int64_t)*reached;
+}
+
+static void vet_tasks(struct crew_work *work, struct crew_hand *hand)
+{
+    struct sharing *sharing = (struct sharing *)work;
+    for (uint32_t task; crew_take(hand, &task);) {
+        struct slice slice = sharing_task_slice(sharing, &sharing->batch, task);
+        int64_t known = atomic_load(&sharing->vetted),
+                reached = slice.first < known ? vet(sharing, slice) : slice.last;
+        while (reached < slice.last && reached < known &&
+               !atomic_compare_exchange_weak(&sharing->vetted, &known, reached))
+            continue;
+    }
+}
+
+int64_t sharing_vet(struct sharing *sharing, struct slice slice)
+{
+    if (!job_has(sharing->job, GPULOOP_NEST_VETS_ANYWHERE))
+        return vet(sharing, slice);
+    sharing->vetted = slice.last;
+    sharing->work.run = vet_tasks;
+    for (struct slice rest = slice; rest.first < sharing->vetted;
+         rest.first = sharing->batch.slice.last) {
+        sigset_t saved;
+        if (settings.forked)
+            return rest.first;
+        sharing_next_batch(sharing, rest);
+        sharing->work.tasks = sharing->batch.tasks;
+        signals_block_handled(&saved);
+        crew_run(&sharing->work, &sharing->report);
+        signals_restore(&saved);
+    }
+    return sharing->vetted;
 }

@@ -18,17 +18,6 @@ enum {
     UNEVEN_BANDS = 16
 };
 
-/* Rounds are of about one size, so that the last is not too small to share. */
-static void next_batch(struct sharing *sharing, struct slice rest)
-{
-    uint64_t left = divide_up((uint64_t)(rest.last - rest.first), (uint64_t)sharing->task_trips);
-    uint64_t tasks = divide_up(left, divide_up(left, sharing->round_tasks));
-    sharing->batch.tasks = (uint32_t)tasks;
-    sharing->batch.slice = rest;
-    if (tasks < left)
-        sharing->batch.slice.last = rest.first + (int64_t)tasks * sharing->task_trips;
-}
-
 static void perform_batch(struct sharing *sharing)
 {
     const struct batch *batch = &sharing->batch;
@@ -102,7 +91,7 @@ static int64_t run_rounds(struct sharing *sharing, struct slice rest)
     /* A handler may fork between two rounds, and the child has no threads. */
     while (rest.first < rest.last && !sharing->rejected && !settings.forked) {
         sigset_t saved;
-        next_batch(sharing, rest);
+        sharing_next_batch(sharing, rest);
         int64_t reached = sharing->batch.slice.last;
         (is_brief ? signals_block_all : signals_block_handled)(&saved);
         (sharing->performs       ? perform_batch

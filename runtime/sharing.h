@@ -36,8 +36,9 @@ struct sharing {
     bool ended;
     struct crew_report report;
     double inspecting_s, vetting_s;
-    bool stops_early;  /* the vet has failed an iteration */
-    uint64_t *written; /* for the inspector */
+    _Atomic int64_t vetted; /* no iteration before this has failed so far */
+    bool stops_early;       /* the vet has failed an iteration */
+    uint64_t *written;      /* for the inspector */
     uint32_t written_words;
     bool performs; /* it runs the iterations as it checks them */
     struct backup backup;
@@ -55,6 +56,9 @@ const char *sharing_prepare(struct sharing *sharing, struct slice *slice, double
 
 struct slice sharing_task_slice(const struct sharing *sharing, const struct batch *batch,
                                 uint32_t task);
+
+/* Makes the first tasks of `rest` the batch. */
+void sharing_next_batch(struct sharing *sharing, struct slice rest);
 
 /* What each thread does in a round. */
 void sharing_inspect_tasks(struct crew_work *work, struct crew_hand *hand);

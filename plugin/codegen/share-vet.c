@@ -8,7 +8,7 @@
  * of a scratch array's are, are made in the first only. */
 #include "plugin/codegen/inspector.h"
 
-/* It may be no more than one such share of the work. */
+/* It may then be no more than one such share of the work. */
 enum { VET_SHARES = 4 };
 
 enum { MAX_FAULTS = 256 };
@@ -41,7 +41,7 @@ static const bool *complete(const struct nest *nest, struct checks *checks)
     return ir_slice(function, &roots);
 }
 
-struct ir_function *share_vet(const struct nest *nest)
+struct vetting share_vet(const struct nest *nest)
 {
     const struct ir_function *function = nest->schedule.function;
     struct checks all = checks_new(nest), varying = all;
@@ -50,15 +50,16 @@ struct ir_function *share_vet(const struct nest *nest)
             LIST_PUSH(function->arena, all.nodes, node);
     if (nest->schedule.kernels.count > 1 || all.nodes.count > MAX_FAULTS ||
         all.written_count > INSPECTOR_MAX_WRITTEN)
-        return NULL;
+        return (struct vetting){0};
     LIST_EACH (struct ir_node *, fault, all.nodes)
         if (varies(function, *fault))
             LIST_PUSH(function->arena, varying.nodes, *fault);
     bool some_are_alike = varying.nodes.count < all.nodes.count;
     const bool *whole = complete(nest, &all), *repeated = complete(nest, &varying);
     if (!checks_need_only_inputs(nest, whole, true) || could_round_otherwise(nest, whole) ||
-        VET_SHARES * checks_work(function, repeated) > checks_work(function, ir_liveness(function)))
-        return NULL;
+        (nest->may_stop_early && VET_SHARES * checks_work(function, repeated) >
+                                     checks_work(function, ir_liveness(function))))
+        return (struct vetting){0};
 
     struct inspector s;
     struct ir_node *progress = inspector_open(&s, nest, "vet", all.written_count),
@@ -74,5 +75,5 @@ struct ir_function *share_vet(const struct nest *nest)
         b->pred = s.reached->parent->pred;
         twin_store(b, progress, 0, s.reached);
     }
-    return inspector_close(&s);
+    return (struct vetting){inspector_close(&s), !nest->may_stop_early && varying.nodes.count};
 }

@@ -75,11 +75,11 @@ void nest_describe_sharing(struct nest *nest, const struct plan *plan)
     bool calls_twin = (nest->record.flags & GPULOOP_NEST_RANGED) && !sharing.stand_ins.count;
     if (!calls_twin && !share_find_reductions(nest, &sharing))
         return;
-    if (nest->may_stop_early || sharing.has_scratch) {
-        sharing.vet = share_vet(nest);
-        if (!sharing.vet)
-            return;
-    }
+    bool needs_vetting = nest->may_stop_early || sharing.has_scratch;
+    struct vetting vetting = needs_vetting ? share_vet(nest) : (struct vetting){0};
+    if (needs_vetting && !vetting.vet)
+        return;
+    sharing.vet = vetting.vet;
     struct inspection inspection = share_inspect(nest, sharing.vet != NULL);
     if (inspection.is_always_needed && !inspection.inspector)
         return;
@@ -90,6 +90,7 @@ void nest_describe_sharing(struct nest *nest, const struct plan *plan)
     nest->record.flags |=
         GPULOOP_NEST_SHAREABLE | (has_helpers ? GPULOOP_NEST_HELPERS : 0) |
         (sharing.vet ? GPULOOP_NEST_VETTED : 0) |
+        (vetting.is_shared ? GPULOOP_NEST_VETS_ANYWHERE : 0) |
         (inspection.is_always_needed ? GPULOOP_NEST_INSPECTED : 0) |
         (inspection.ignores_data && !nest->rows.count ? GPULOOP_NEST_FORESEEABLE : 0) |
         (inspection.performs ? GPULOOP_NEST_PERFORMS : 0);

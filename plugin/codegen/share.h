@@ -25,8 +25,12 @@ struct inspection share_inspect(const struct nest *nest, bool is_vetted);
 
 /* ---- share-vet.c ---- */
 
-/* Null if one thread could not run it in a small part of the nest's time. */
-struct ir_function *share_vet(const struct nest *nest);
+struct vetting {
+    struct ir_function *vet; /* null if it cannot be made, or would take too long */
+    bool is_shared;          /* it has much to do, and threads may divide that */
+};
+
+struct vetting share_vet(const struct nest *nest);
 
 /* ---- share-walk.c ---- */
 

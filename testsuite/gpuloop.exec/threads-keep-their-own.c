@@ -51,6 +51,19 @@ OPAQUE static void remembers(int n, int filled, const double *x, double *y)
     }
 }
 
+// Only some iterations do, and the first of those is well into the loop.
+OPAQUE static void remembers_later(int n, const int *key, const double *x, double *y)
+{
+    for (int i = 0; i < n; i++) { // { dg-threads }
+        for (int k = 0; k < WIDTH; k++)
+            if (k != 5 || i < n / 2 || key[i] % 16)
+                window[k] = x[i] + k;
+        for (int k = 1; k < WIDTH; k++)
+            window[k] = window[k] / 3 + window[k - 1];
+        y[i] = window[WIDTH - 1];
+    }
+}
+
 OPAQUE static void shows_the_address(int n, const double *x, double *y, double **seen)
 {
     for (int i = 0; i < n; i++) { // { dg-one-thread }
@@ -136,6 +149,8 @@ int main(void)
     printf("%a\n", given_scratch(N, WIDTH, x, room));
     print_checksum("room", room, sizeof room);
     remembers(N, WIDTH - 1, x, y);
+    print_checksum("y", y, sizeof y);
+    remembers_later(N, key, x, y);
     print_checksum("y", y, sizeof y);
     shows_the_address(N, x, y, seen);
     printf("%d\n", seen[N / 2] == window + 1);
