@@ -3,8 +3,9 @@
 /* Threads must be predicted to win by the site's margin, or by this once both ways were timed. */
 static const double measured_margin = 1.1;
 
-/* Starting and ending them takes the program 0.1 to 0.3 ms. */
-static const double worth_starting_s = 0.5e-3;
+/* Starting and ending them takes the program 0.1 to 0.3 ms, and they come 0.4 to 1.3 ms later. So
+ * they gain nothing on less than this much of one thread's work. */
+static const double worth_starting_s = 1e-3;
 
 /* From then on its C library takes locks, which adds up to 10 ns to getc and putc. A program that
  * uses those is expected to move half of a loop's bytes with them. */
@@ -16,6 +17,9 @@ static const double model_reach = 10;
 /* A guessed trip count may be this much too low, and a nest that cannot be sliced would not show
  * that before its end. */
 static const double guess_reach = 16;
+
+/* It may also be this much too high. */
+static const double guess_excess = 100;
 
 /* Below this, the fixed costs and the caches' contents matter as much as the work does. Timing such
  * a launch on one thread costs little, so it is done first, and again now and then. Two buffers
@@ -52,7 +56,7 @@ static struct {
 
 double threads_price_s(void)
 {
-    return worth_starting_s + ledger.locking_s;
+    return worth_starting_s * (1 - 1.0 / hardware_get()->threads) + ledger.locking_s;
 }
 
 bool threads_are_paid_for(void)
@@ -79,10 +83,20 @@ static bool must_time_serial(const struct question *question)
            (size->host_samples < SERIAL_SAMPLES || size->shared_in_a_row >= RETIME_LAUNCHES);
 }
 
+/* Whether a guess should be timed before threads are started on it. */
+static bool may_be_overrated(const struct question *question,
+                             const struct policy_decision *decision)
+{
+    return !ledger.started && question->known->guessed && !question->size->host.known &&
+           question->can_slice && decision->done == 0 &&
+           question->host_s < guess_excess * worth_starting_s &&
+           question->host_s < SITE_SLICE_S * (double)decision->trips;
+}
+
 bool threads_want_glimpse(const struct site_size *size, double modelled_s)
 {
     return !size->host.known && !size->threads.known && !size->host_samples &&
-           modelled_s * model_reach > worth_starting_s && modelled_s < 2 * short_launch_s;
+           modelled_s * model_reach > worth_starting_s / 2 && modelled_s < 2 * short_launch_s;
 }
 
 /* Sets the decision's times for threads, and returns the part that is not a memory bound. */
@@ -119,7 +133,7 @@ void threads_weigh(struct policy_run *run, struct question *question,
     bool is_blind = !size->host.known && !question->can_slice;
     /* One thread's time cannot be sampled, and trying it whole could cost many times the gain. */
     if (is_blind && is_promising && cost_max(question->host_s, threads_s) > SITE_INTERRUPTION_S)
-        gain_s = cost_max(gain_s, worth_starting_s);
+        gain_s = cost_max(gain_s, threads_price_s() - ledger.locking_s);
     if (question->advice != SIDES)
         gain_s = question->advice == SIDE_ORIGINAL ? 0 : cost_max(gain_s, question->host_s / 2);
     question->threads_are_close = SITE_DOUBT * question->host_s > margin * threads_s;
@@ -135,6 +149,11 @@ void threads_weigh(struct policy_run *run, struct question *question,
     bool is_ordered = run->plan == POLICY_ON_THREADS || pays_alone;
     if (gain_s <= 0 && !is_ordered)
         return;
+    if (!is_ordered && may_be_overrated(question, decision)) {
+        question->wants_glimpse = true;
+        question->rival_s = threads_s;
+        return;
+    }
     bool may_be_long =
         is_blind && question->known->guessed && gain_s * guess_reach > threads_price_s();
     decision->threads_gain_s = cost_max(0, gain_s);

@@ -85,6 +85,12 @@ static void a_rise_is_followed_on_two_cores(void)
     EXPECT(time_for_a_hill(2, 6e-6, 1.03) < 0.58);
 }
 
+static void an_overrated_guess_starts_no_thread(void)
+{
+    struct job job = guessed(500, 0.3e-3, 16);
+    EXPECT(near(enter(&job, 1), 1) && job.shared == 0);
+}
+
 static void the_tiniest_stop_at_the_guard(void)
 {
     struct job job = guessed(64, 0.1e-6, 8);
@@ -101,6 +107,7 @@ int main(void)
     in_new_process(a_rise_from_a_close_call_is_followed);
     in_new_process(a_leap_is_followed);
     in_new_process(a_rise_is_followed_on_two_cores);
+    in_new_process(an_overrated_guess_starts_no_thread);
     in_new_process(the_tiniest_stop_at_the_guard);
     return failures > 0;
 }

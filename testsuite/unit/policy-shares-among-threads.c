@@ -44,7 +44,8 @@ static void a_small_gain_starts_no_thread(void)
 
 static void a_first_slice_shows_that_threads_pay(void)
 {
-    struct job brief = shareable(multiply(64), 1.2e-4, 8), slow = shareable(multiply(64), 1e-3, 8);
+    struct job brief = shareable(multiply(64), 1.2e-4, 8),
+               slow = shareable(multiply(64), 1.15e-3, 8);
     policy_use_device(NULL);
     EXPECT(near(enter(&brief, 1), 1) && brief.twins == 2 && brief.shared == 0);
     EXPECT(enter(&slow, 1) < 0.2 && slow.shared == 1);
