@@ -1,22 +1,29 @@
 #include "plugin/codegen/inspector.h"
 
+#include "plugin/analysis/bisection.h"
 #include "plugin/ir/predicate.h"
 
-enum { MAX_WALKS = 8, NEIGHBOUR_BYTES = 256 };
+enum { MAX_WALKS = 8, NEIGHBOUR_BYTES = 256, MAX_SEARCHED = (1 << 30) - 1 };
+
+/* For the bytes from `address` to `reach` past it. */
+static struct ir_node *span_meets_a_write(const struct inspector *s, struct ir_node *address,
+                                          struct ir_node *reach)
+{
+    struct ir_builder *b = s->twin.rw.to;
+    struct ir_node *end = ir_binary(b, IR_ADD, ir_convert(b, IR_U64, address), reach),
+                   *meets = ir_const(b, IR_BOOL, 0);
+    for (uint32_t k = 0; k < s->written.count; k += 2) {
+        struct ir_node *offset = ir_binary(b, IR_SUB, end, s->written.items[k]),
+                       *limit = ir_binary(b, IR_ADD, s->written.items[k + 1], reach);
+        meets = ir_binary(b, IR_OR, ir_binary(b, IR_LT, offset, limit), meets);
+    }
+    return meets;
+}
 
 static struct ir_node *meets_a_write(const struct inspector *s, struct ir_node *address,
                                      uint64_t size_bytes)
 {
-    struct ir_builder *b = s->twin.rw.to;
-    int64_t reach = (int64_t)size_bytes - 1;
-    struct ir_node *end = ir_binary_const(b, IR_ADD, ir_convert(b, IR_U64, address), reach),
-                   *meets = ir_const(b, IR_BOOL, 0);
-    for (uint32_t k = 0; k < s->written.count; k += 2) {
-        struct ir_node *offset = ir_binary(b, IR_SUB, end, s->written.items[k]),
-                       *limit = ir_binary_const(b, IR_ADD, s->written.items[k + 1], reach);
-        meets = ir_binary(b, IR_OR, ir_binary(b, IR_LT, offset, limit), meets);
-    }
-    return meets;
+    return span_meets_a_write(s, address, ir_const(s->twin.rw.to, IR_U64, (int64_t)size_bytes - 1));
 }
 
 static void fail_if(struct inspector *s, struct ir_node *condition)
@@ -116,11 +123,69 @@ static void walk_once(struct inspector *s, struct ir_node *loop)
         s->is_checked[(*load)->id] = false;
 }
 
+/* The value of `node` if the middle were `index`. */
+static struct ir_node *value_at(struct ir_rewriter *rw, const struct bisection *search,
+                                const struct ir_node *node, struct ir_node *index)
+{
+    struct ir_node *args[2];
+    if (node == search->middle)
+        return ir_convert(rw->to, node->type, index);
+    if (node->parent != search->middle->parent)
+        return ir_mapped(rw, node);
+    for (uint32_t i = 0; i < node->arg_count; i++)
+        args[i] = value_at(rw, search, node->args[i], index);
+    return ir_emit_with(rw->to, node, args);
+}
+
+/* One test of the whole table serves every step of a binary search. */
+static void check_table(struct inspector *s, const struct bisection *search,
+                        const struct ir_node *load)
+{
+    struct ir_rewriter *rw = &s->twin.rw;
+    struct ir_builder *b = rw->to;
+    struct ir_node *lo = ir_convert(b, IR_I64, ir_mapped(rw, search->lo->args[0])),
+                   *hi = ir_convert(b, IR_I64, ir_mapped(rw, search->hi->args[0])),
+                   *outer = b->pred;
+    bool is_signed = ir_type_is_signed(search->lo->type);
+    fail_if(s, ir_binary_const(b, IR_LT, lo, is_signed ? -MAX_SEARCHED : 0));
+    fail_if(s,
+            ir_binary(b, IR_LT, ir_const(b, IR_I64, MAX_SEARCHED), ir_binary(b, IR_MAX, lo, hi)));
+    fail_if(s, ir_binary(b, IR_LT, hi, is_signed ? ir_const(b, IR_I64, -MAX_SEARCHED) : lo));
+
+    /* Division rounds a negative sum up, and so may give `hi`. */
+    struct ir_node *first = ir_binary_const(b, IR_ADD, lo, search->gap == BISECTION_ONE_BETWEEN),
+                   *last =
+                       ir_binary_const(b, IR_ADD, hi, search->gap == BISECTION_MAY_MEET ? 0 : -1);
+    if (search->gap == BISECTION_APART)
+        last = ir_select(b, ir_binary_const(b, IR_LT, lo, 0), hi, last);
+    b->pred = ir_both(b, outer, ir_not(b, ir_binary(b, IR_LT, last, first)));
+    struct ir_node *start = ir_convert(b, IR_U64, value_at(rw, search, load->args[0], first)),
+                   *end = ir_convert(b, IR_U64, value_at(rw, search, load->args[0], last)),
+                   *reach = ir_binary_const(b, IR_ADD, ir_binary(b, IR_SUB, end, start),
+                                            ir_type_bytes(load->type) - 1);
+    fail_if(s, ir_binary(b, IR_OR, ir_binary(b, IR_LT, end, start),
+                         span_meets_a_write(s, start, reach)));
+    b->pred = outer;
+}
+
+static void check_tables(struct inspector *s, const struct ir_node *loop)
+{
+    struct bisection search = bisection_find(loop);
+    IR_EACH (node, loop)
+        if (node->op == IR_LOAD && s->is_checked[node->id] && !node->pred &&
+            bisection_probes(&search, node)) {
+            check_table(s, &search, node);
+            s->searches = true;
+            s->is_checked[node->id] = false;
+        }
+}
+
 static bool inspector_node(struct ir_rewriter *rw, struct ir_node *node)
 {
     struct inspector *s = (struct inspector *)rw;
     struct ir_builder *b = rw->to;
     if (node->op == IR_LOOP) {
+        check_tables(s, node);
         walk_once(s, node);
         copy_loop(s, node);
     } else if (node->op == IR_FAULT && s->is_checked[node->id]) {
@@ -177,5 +242,6 @@ struct ir_function *inspector_close(struct inspector *s)
 {
     struct ir_function *inspector = twin_finish(&s->twin, s->passed);
     inspector->speculates = true;
+    inspector->keeps_selects = s->searches;
     return ir_verify(inspector) ? NULL : inspector;
 }

@@ -42,6 +42,7 @@ struct inspector {
     const struct walk *walk; /* while only that is being copied */
     struct ir_node *walked;  /* a byte for each walk, set once it has been made */
     uint32_t walks;
+    bool searches;           /* it holds a binary search */
     struct ir_node *reached; /* the iteration in hand */
 };
 

@@ -360,17 +360,27 @@ tree unique_name(const unit &owner, const char *name)
 
 /* At -O2 GCC vectorises only a loop whose count and pointers it knows all about. It may know that
  * of the original, but never does of a twin, which would then be several times slower. */
-tree options_with_vectors(tree like)
+void ask_for_vectors(gcc_options &options)
 {
-    if (flag_vect_cost_model != VECT_COST_MODEL_VERY_CHEAP && optimize < 3)
-        return DECL_FUNCTION_SPECIFIC_OPTIMIZATION(like);
     const int overlap_checks = 32;
-    gcc_options options = global_options;
     if (optimize < 3)
         options.x_flag_vect_cost_model = VECT_COST_MODEL_DYNAMIC;
     if (!optimize_size)
         options.x_str_align_loops = "64";
     options.x_param_vect_max_version_for_alias_checks = overlap_checks;
+}
+
+tree options_for(const ir_function &function, tree like)
+{
+    bool adds_vectors = function.wants_vectors &&
+                        (flag_vect_cost_model == VECT_COST_MODEL_VERY_CHEAP || optimize >= 3);
+    if (!adds_vectors && !function.keeps_selects)
+        return DECL_FUNCTION_SPECIFIC_OPTIMIZATION(like);
+    gcc_options options = global_options;
+    if (adds_vectors)
+        ask_for_vectors(options);
+    if (function.keeps_selects)
+        options.x_flag_tree_pre = options.x_flag_split_paths = 0;
     return build_optimization_node(&options, &global_options_set);
 }
 
@@ -391,9 +401,7 @@ tree declare_function(const unit &owner, const ir_symbol &symbol, tree like, loc
     DECL_UNINLINABLE(decl) = !function.is_small;
     DECL_DECLARED_INLINE_P(decl) = DECL_NO_INLINE_WARNING_P(decl) =
         DECL_DISREGARD_INLINE_LIMITS(decl) = function.is_small;
-    DECL_FUNCTION_SPECIFIC_OPTIMIZATION(decl) = function.wants_vectors
-                                                    ? options_with_vectors(like)
-                                                    : DECL_FUNCTION_SPECIFIC_OPTIMIZATION(like);
+    DECL_FUNCTION_SPECIFIC_OPTIMIZATION(decl) = options_for(function, like);
     DECL_FUNCTION_SPECIFIC_TARGET(decl) = DECL_FUNCTION_SPECIFIC_TARGET(like);
     DECL_RESULT(decl) = build_decl(location, RESULT_DECL, NULL_TREE, result_type);
     DECL_CONTEXT(DECL_RESULT(decl)) = decl;

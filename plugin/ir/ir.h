@@ -183,6 +183,7 @@ struct ir_function {
     bool returns_by_address; /* through its first input */
     bool needs_team;    /* has OpenMP directives of its caller's team, read as by a team of one */
     bool is_small;      /* worth inlining into its one caller */
+    bool keeps_selects; /* GCC is not to make branches of them, which could not be predicted */
     bool wants_vectors; /* GCC is to vectorise it as at -O3, if it vectorises at all */
 };
 
