@@ -18,8 +18,9 @@ static const double model_reach = 10;
  * that before its end. */
 static const double guess_reach = 16;
 
-/* It may also be this much too high. */
-static const double guess_excess = 100;
+/* It may also be this much too high. Beyond that, timing an iteration could delay threads too long.
+ */
+static const double guess_excess = 25;
 
 /* Below this, the fixed costs and the caches' contents matter as much as the work does. Timing such
  * a launch on one thread costs little, so it is done first, and again now and then. Two buffers
