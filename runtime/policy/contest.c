@@ -4,6 +4,8 @@
 #include "runtime/policy/purse.h"
 #include "runtime/policy/site.h"
 
+#include <stdlib.h>
+
 enum {
     /* A plan has between these many entries to warm up in, as the leader or as a rival. */
     LEAST_TRIES = 2,
@@ -58,20 +60,25 @@ static bool is_near(double amount, double other)
     return amount <= size_spread * other && other <= size_spread * amount;
 }
 
-struct contest *contest_find(struct contest all[SITE_CONTESTS], double work, double launches,
-                             uint64_t serial)
+struct contest *contest_find(struct contests *all, double work, double launches, uint64_t serial)
 {
-    struct contest *idlest = all;
-    for (struct contest *contest = all; contest < all + SITE_CONTESTS; contest++) {
+    struct contest *idlest = NULL;
+    for (uint32_t k = 0; k < all->count; k++) {
+        struct contest *contest = all->items[k];
         if (is_near(contest->work, work) && is_near(contest->launches, launches)) {
             contest->last_serial = serial;
             return contest;
         }
-        idlest = contest->last_serial < idlest->last_serial ? contest : idlest;
+        idlest = !idlest || contest->last_serial < idlest->last_serial ? contest : idlest;
     }
-    if (idlest->last_serial && serial - idlest->last_serial < IDLE_ENTRIES)
+    if (all->count < SITE_CONTESTS) {
+        idlest = all->items[all->count] = malloc(sizeof *idlest);
+        all->count += idlest != NULL;
+    } else if (idlest && serial - idlest->last_serial < IDLE_ENTRIES) {
         return NULL;
-    *idlest = (struct contest){.work = work, .launches = launches, .last_serial = serial};
+    }
+    if (idlest)
+        *idlest = (struct contest){.work = work, .launches = launches, .last_serial = serial};
     return idlest;
 }
 

@@ -42,10 +42,15 @@ struct contest {
 
 enum { SITE_CONTESTS = 24 };
 
+/* Each is allocated when it is first needed, and never freed. */
+struct contests {
+    struct contest *items[SITE_CONTESTS];
+    uint32_t count;
+};
+
 /* The one for entries of this size. A new one replaces that which has been idle for longest; null
  * if all are in use. */
-struct contest *contest_find(struct contest all[SITE_CONTESTS], double work, double launches,
-                             uint64_t serial);
+struct contest *contest_find(struct contests *all, double work, double launches, uint64_t serial);
 
 struct contest_result {
     enum policy_plan plan; /* that the entry was given */

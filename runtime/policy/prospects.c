@@ -34,10 +34,11 @@ static double original_s(const struct contest *contest)
 static double least_watched(const struct policy_site *site)
 {
     double work = INFINITY;
-    for (const struct contest *contest = site->contests; contest < site->contests + SITE_CONTESTS;
-         contest++)
+    for (uint32_t k = 0; k < site->contests.count; k++) {
+        const struct contest *contest = site->contests.items[k];
         if (contest->has_rivals && original_s(contest) > worth_watching_s)
             work = cost_min(work, contest->work);
+    }
     return work;
 }
 
@@ -49,7 +50,7 @@ void prospects_open(struct policy_run *run)
         (run->region->flags & GPULOOP_REGION_THREADED && hardware_get()->omp_threads > 1))
         return;
     run->contest =
-        contest_find(site->contests, (double)run->work, (double)run->launches, run->serial);
+        contest_find(&site->contests, (double)run->work, (double)run->launches, run->serial);
     if (!run->contest)
         return;
     run->plan = run->contest->next;

@@ -76,7 +76,7 @@ struct policy_site {
     double gain_s;         /* what a warm device gained or would have, in this process */
     double earlier_gain_s; /* the same for the last process */
 
-    struct contest contests[SITE_CONTESTS];
+    struct contests contests;
     uint64_t entries;    /* that those have heard of, */
     double elapsed_s;    /* and their time */
     double watched_work; /* the least at which one wants to see more; 0 or infinite if none does */

@@ -132,7 +132,7 @@ static void a_probe_is_not_taken_for_the_entry(void)
     struct policy_decision decision = policy_decide(&run, &launch);
     policy_ran(&run, &decision, 0);
     policy_end(&run, &(struct policy_spent){.elapsed_s = 1e-5, .now_s = world.now_s});
-    EXPECT(near(contest_time_s(job.site->contests, POLICY_ON_ONE_THREAD), job.host_s));
+    EXPECT(near(contest_time_s(job.site->contests.items[0], POLICY_ON_ONE_THREAD), job.host_s));
 }
 
 static void a_brief_loop_goes_back_under_the_threshold(void)
@@ -186,7 +186,7 @@ static void a_dear_try_does_not_end_a_gain(void)
     policy_use_device(NULL);
     enter(&job, 300);
     for (int k = 0; k < 5000; k++) {
-        job.looking_s = job.site->contests[0].next == POLICY_ON_ONE_THREAD ? 0.02 : 0;
+        job.looking_s = job.site->contests.items[0]->next == POLICY_ON_ONE_THREAD ? 0.02 : 0;
         enter(&job, 1);
     }
     EXPECT(job.looking_s == 0 && job.twins > job.shared + 4 && enter(&job, 1000) < 0.6);
