@@ -55,30 +55,16 @@ static void set_threshold(const struct run *run, uint64_t threshold)
 
 /* ---- Beginning and ending. ---- */
 
-static bool take_skip(struct skips *skips, uint64_t work, uint64_t launches)
-{
-    uint32_t left = atomic_load_explicit(&skips->left, memory_order_relaxed);
-    if (!left || work > atomic_load_explicit(&skips->most_work, memory_order_relaxed) ||
-        launches < atomic_load_explicit(&skips->least_launches, memory_order_relaxed))
-        return false;
-    atomic_store_explicit(&skips->left, left - 1, memory_order_relaxed);
-    return true;
-}
-
 static struct policy_entry ask_and_skip(struct run *run, uint64_t launches,
                                         enum policy_readiness readiness)
 {
     struct skips *skips = &run->site->skips;
-    uint32_t given = atomic_load(&skips->given), left = atomic_load(&skips->left);
-    if (given > left)
-        policy_skipped(run->site->policy, given - left);
+    uint32_t skipped = skips_taken(skips);
+    if (skipped)
+        policy_skipped(run->site->policy, skipped);
     struct policy_entry entry =
         policy_begin(&run->policy, run->site->policy, run->region, run->work, launches, readiness);
-    if (!settings.logging && (given || entry.skips)) {
-        skips->most_work = run->work;
-        skips->least_launches = launches;
-        skips->left = skips->given = entry.skips;
-    }
+    skips_give(skips, settings.logging ? 0 : entry.skips, run->work, launches);
     return entry;
 }
 
@@ -162,7 +148,7 @@ static int32_t begin(struct gpuloop_run *room, struct gpuloop_site *site,
     if (sample && (settings.mode == MODE_OFF ||
                    (settings.mode == MODE_AUTO && state && work < state->sampled_threshold)))
         return 0;
-    if (state && settings.mode == MODE_AUTO && take_skip(&state->skips, work, launches))
+    if (state && settings.mode == MODE_AUTO && skips_take(&state->skips, work, launches))
         return 0;
     if (!is_known(region->version) ||
         (!settings.logging && (settings.forked || settings.mode == MODE_OFF))) {

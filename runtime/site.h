@@ -5,6 +5,7 @@
 
 #include "runtime/abi.h"
 #include "runtime/device/device.h"
+#include "runtime/skips.h"
 
 #include <stdatomic.h>
 
@@ -60,12 +61,6 @@ struct site_nest {
     atomic_bool probed;         /* see probe.h */
     atomic_bool kept;           /* its parallel work has reached the host */
     atomic_bool shared;         /* the host's threads have run it */
-};
-
-/* Entries that the policy has refused in advance. Threads that race here only miscount them. */
-struct skips {
-    _Atomic uint32_t left, given;
-    _Atomic uint64_t most_work, least_launches;
 };
 
 struct tally;

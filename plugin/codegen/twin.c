@@ -170,7 +170,9 @@ static bool resuming_node(struct ir_rewriter *rw, struct ir_node *node)
     const struct sharing *sharing = &t->nest->sharing;
     struct ir_node **starts = t->carried_starts;
     for (uint32_t k = 0; k < sharing->carried.count; k++) {
-        if (sharing->resumed[k] && node == sharing->resumed[k]->parent)
+        if (!sharing->resumed[k])
+            continue;
+        if (node == sharing->resumed[k]->parent)
             starts[k] = share_running_value(t, k);
         if (node == sharing->resumed[k]) {
             rw->map[node->id] = ir_mu(b, starts[k], node->name);

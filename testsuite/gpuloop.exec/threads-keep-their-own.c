@@ -138,7 +138,7 @@ int main(void)
     static const double unbeaten = 1e9;
     static double x[N + 1], y[N], *seen[N];
     static int key[N];
-    double room[WIDTH];
+    double room[WIDTH] = {0};
     struct tally tally = {1, 0.5, -1};
     fill_doubles(x, N, -1, 0.99);
     x[N - 9] = 1;

@@ -103,7 +103,7 @@ OPAQUE static void biased(int n, double *out)
 // Reads of one allocation cannot meet writes to another, but a choice of two may.
 OPAQUE static void allocated(int n, const int *index, int is_same)
 {
-    double *in = malloc(n * sizeof *in), *out = malloc(n * sizeof *out);
+    double *in = calloc(n, sizeof *in), *out = calloc(n, sizeof *out);
     fill_doubles(in, n, -1, 1);
     for (int i = 0; i < n; i++) // { dg-threads }
         out[i] = in[index[i]] + 1;
