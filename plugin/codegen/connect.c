@@ -41,6 +41,12 @@ static void load_runtime(struct ir_builder *b, struct ir_node *cache, const char
     only_if(b, ir_not(b, is_null(b, open)));
     only_if(b, ir_not(b, is_null(b, find)));
     only_if(b, ir_not(b, is_null(b, last_error)));
+    /* A child that was forked in the middle of loading would find the library half relocated. */
+    struct ir_node *loader = ir_symbol_address(b, symbol_of_zeros(b->function->arena, "loader", 8)),
+                   *earlier = ir_load(b, IR_I32, loader),
+                   *own = IR_CALL_WITH(b, IR_I32, symbol_library(b, "__getpid", false));
+    only_if(b, ir_either(b, is_null(b, earlier), ir_binary(b, IR_EQ, earlier, own)));
+    ir_store(b, loader, own);
     struct ir_node *can_load = b->pred,
                    *searched = IR_CALL_WITH(b, IR_PTR, open, symbol_text(b, GPULOOP_SONAME), flags);
     struct ir_node *not_found = is_null(b, searched);

@@ -85,3 +85,8 @@ for delay_us in 0 1000 5000 30000; do
     expect_match '^step 5' child
     expect_match "^$(tail -n 1 expected)" out
 done
+
+# Some of these fork while the other thread is loading the runtime.
+for delay_us in $(seq 0 5 200); do
+    expect_status 0 env GPULOOP_MODE=threads ./host fork "$delay_us"
+done
