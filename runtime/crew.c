@@ -18,6 +18,7 @@ struct lane {
     alignas(CACHE_LINE_BYTES) _Atomic uint32_t next;
     uint32_t end;
     atomic_bool is_manned;
+    int barred_core; /* that its thread may not start on, or -1 */
 };
 
 static struct {
@@ -27,6 +28,7 @@ static struct {
     _Atomic int callers_core;
     alignas(CACHE_LINE_BYTES) _Atomic unsigned inside;
     alignas(CACHE_LINE_BYTES) atomic_bool busy;
+    atomic_bool is_called; /* the first thread, since it last went to sleep */
     /* The caller starts or wakes only the first thread, which sees to the rest. */
     struct doorbell first_bell, rest_bell;
     struct lane lanes[CREW_MAX_THREADS]; /* the first is the caller's */
@@ -59,6 +61,37 @@ static void take_tasks(struct crew_work *work, unsigned own)
 
 static void *run_thread(void *argument);
 
+/* The system likes to queue a new thread behind its maker, where it waits for up to 3 ms. */
+static bool start_elsewhere(struct lane *lane, pthread_t *thread)
+{
+    int core = lane->barred_core = sched_getcpu();
+    cpu_set_t others;
+    pthread_attr_t attributes;
+    if (core < 0 || core >= CPU_SETSIZE || sched_getaffinity(0, sizeof others, &others) != 0 ||
+        !CPU_ISSET(core, &others) || CPU_COUNT(&others) < 2 || pthread_attr_init(&attributes) != 0)
+        return false;
+    CPU_CLR(core, &others);
+    bool has_started = pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
+                       pthread_create(thread, &attributes, run_thread, lane) == 0;
+    pthread_attr_destroy(&attributes);
+    return has_started;
+}
+
+static bool start_anywhere(struct lane *lane, pthread_t *thread)
+{
+    lane->barred_core = -1;
+    return pthread_create(thread, NULL, run_thread, lane) == 0;
+}
+
+static void lift_bar(const struct lane *lane)
+{
+    cpu_set_t allowed;
+    if (lane->barred_core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    CPU_SET(lane->barred_core, &allowed);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 /* Returns whether the lane had no thread. */
 static bool man(struct lane *lane)
 {
@@ -69,7 +102,7 @@ static bool man(struct lane *lane)
     pthread_t thread;
     signals_block_all(&saved);
     /* A lane whose thread cannot be started stays marked, so that nobody tries again. */
-    if (pthread_create(&thread, NULL, run_thread, lane) == 0)
+    if (start_elsewhere(lane, &thread) || start_anywhere(lane, &thread))
         pthread_detach(thread);
     signals_restore(&saved);
     shelter_leave(shelter);
@@ -114,6 +147,8 @@ static uint64_t await_round(struct doorbell *bell, uint64_t seen)
             wait_relax(idle_s);
             continue;
         }
+        if (bell == &crew.first_bell)
+            atomic_store(&crew.is_called, false);
         uint32_t armed = doorbell_arm(bell);
         if (atomic_load(&crew.round) > seen) {
             doorbell_disarm(bell);
@@ -131,6 +166,7 @@ static void *run_thread(void *argument)
     struct doorbell *bell = own == 1 ? &crew.first_bell : &crew.rest_bell;
     is_own_thread = true;
     pthread_setname_np(pthread_self(), "gpuloop-crew");
+    lift_bar(lane);
     step_aside();
     for (uint64_t seen = 0, round; (round = await_round(bell, seen)); seen = round + round % 2) {
         rouse_others(own);
@@ -187,7 +223,9 @@ void crew_run(struct crew_work *work, struct crew_report *report)
         return;
     }
     open_round(work);
-    report->was_asleep |= man(&crew.lanes[1]) || atomic_load(&crew.first_bell.sleepers);
+    bool is_new = man(&crew.lanes[1]), sleeps = atomic_load(&crew.first_bell.sleepers);
+    report->was_asleep |= is_new || sleeps;
+    report->is_overdue |= sleeps && atomic_exchange(&crew.is_called, true);
     doorbell_ring(&crew.first_bell);
     take_tasks(work, 0);
     report->waited_s += close_round();

@@ -28,6 +28,7 @@ struct crew_work {
 struct crew_report {
     double waited_s; /* by the caller, for the last tasks */
     bool was_asleep; /* the threads had to be woken or started */
+    bool is_overdue; /* and have not come since an earlier run called them */
 };
 
 /* Whether the calling thread is one of the crew. */

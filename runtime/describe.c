@@ -53,6 +53,7 @@ struct policy_launch describe_launch(struct job *job, enum policy_readiness read
                                   .passed = job->passed,
                                   .threads = threads,
                                   .inspected = threads > 1 && looks_first,
+                                  .keeps_check = job->needs_inspection && share_can_clear(job),
                                   .footprint_bytes = sizes.footprint_bytes,
                                   .upload_bytes = sizes.upload_bytes,
                                   .repaid_bytes = repaid_bytes(job),

@@ -101,9 +101,14 @@ static uint32_t all_clashes(const struct job *job)
 }
 
 /* A reduction changes its slots as it goes. */
+bool share_can_clear(const struct job *job)
+{
+    return job_has(job, GPULOOP_NEST_FORESEEABLE) && !job->nest->results;
+}
+
 void share_clear(struct job *job)
 {
-    if (!job_has(job, GPULOOP_NEST_FORESEEABLE) || job->nest->results)
+    if (!share_can_clear(job))
         return;
     struct clearance *clearance = &job->clearances[job->clearances_made++ % JOB_CLEARANCES];
     clearance->memory = job->memory;

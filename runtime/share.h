@@ -12,6 +12,9 @@ bool share_is_possible(const struct job *job);
  * job; 1 if none could. Sets job->needs_inspection. */
 unsigned share_plan(struct job *job);
 
+/* Whether a launch's inspection would hold for later ones with the same slots. */
+bool share_can_clear(const struct job *job);
+
 /* Notes that all of a launch with these slots has passed its inspection. */
 void share_clear(struct job *job);
 

@@ -171,7 +171,8 @@ struct policy_launch {
     bool can_slice;
     enum policy_readiness readiness;
     unsigned threads; /* that could share what is left; under 2 if they cannot */
-    bool inspected;   /* they would first have to check its reads */
+    bool inspected;   /* they would first have to check its reads, */
+    bool keeps_check; /* but not again for the same arguments */
     uint32_t passed;  /* launches that have used the passes of the nest's last decision */
     /* For the whole nest, whatever `done` is: */
     uint64_t footprint_bytes; /* all that it touches */
@@ -212,7 +213,7 @@ struct policy_decision {
     double modelled_copy_s, modelled_compute_s, modelled_fetch_s;
     double modelled_threads_s, threads_gain_s;
     double step_gain_s, gain_s; /* without copies; with its share of them */
-    bool uploads, stalled;
+    bool uploads, stalled, has_free_check;
 };
 
 struct policy_decision policy_decide(struct policy_run *run, const struct policy_launch *launch);
@@ -246,6 +247,7 @@ struct policy_shared {
     double vetting_s;    /* and into looking for iterations that they may not run */
     bool was_refused;    /* a late check has kept them from running any */
     bool was_asleep;     /* they had to be woken or started */
+    bool is_overdue;     /* and have not come since an earlier launch called them */
 };
 
 /* Reports instead that more than one thread carried it out. */

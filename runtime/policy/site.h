@@ -30,7 +30,7 @@ struct correction {
 struct nest_tally {
     uint64_t run_serial;
     uint64_t device_launches, uploads;
-    uint32_t stalls_seen;
+    uint32_t stalls_seen, free_checks;
     double forgone_s; /* since it last ran on the device, without copies */
     /* Of its last launch on the host, which those with a pass are like: */
     double gain_s, step_gain_s, threads_gain_s, host_s;

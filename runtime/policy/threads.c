@@ -3,7 +3,7 @@
 /* Threads must be predicted to win by the site's margin, or by this once both ways were timed. */
 static const double measured_margin = 1.1;
 
-/* Starting and ending them takes the program 0.1 to 0.3 ms, and they come 0.4 to 1.3 ms later. So
+/* Starting and ending them takes the program 0.1 to 0.3 ms, and they may come 1.3 ms later. So
  * they gain nothing on less than this much of one thread's work. */
 static const double worth_starting_s = 1e-3;
 
@@ -31,6 +31,9 @@ enum { SERIAL_SAMPLES = 3, FIRST_SAMPLES = 2, RETIME_LAUNCHES = 1024 };
 /* This many launches in a row, which outlast a waking, must find the threads asleep before that
  * counts as their cost. */
 enum { SLEEPY_LAUNCHES = 3 };
+
+/* A time loop is expected to check the reads of a few buffers that take turns, and then no more. */
+enum { FREE_CHECKS = 3 };
 
 /* The system may take this long to move new threads to cores of their own, and to wake them all. */
 static const double youth_s = 3e-3, waking_s = 0.5e-3;
@@ -100,13 +103,22 @@ bool threads_want_glimpse(const struct site_size *size, double modelled_s)
            modelled_s * model_reach > worth_starting_s / 2 && modelled_s < 2 * short_launch_s;
 }
 
+static bool is_check_free(const struct policy_run *run, const struct question *question)
+{
+    const struct policy_launch *launch = question->launch;
+    return launch->inspected && launch->keeps_check && launch->done == 0 &&
+           question->known->tally.free_checks < FREE_CHECKS &&
+           run->launches > run->launches_done + FREE_CHECKS;
+}
+
 /* Sets the decision's times for threads, and returns the part that is not a memory bound. */
 static double estimate(const struct question *question, struct policy_decision *decision)
 {
     const struct profile_host *host = &hardware_get()->host;
     const struct site_size *size = question->size;
-    struct cost_bounds bounds = cost_shared(host, &question->features, question->serial,
-                                            question->launch->threads, question->launch->inspected);
+    struct cost_bounds bounds =
+        cost_shared(host, &question->features, question->serial, question->launch->threads,
+                    question->launch->inspected && !decision->has_free_check);
     double scale = size->threads.known ? size->threads.scale : size->host.scale;
     decision->modelled_threads_s = cost_longer_s(bounds) * question->share;
     /* That one thread is slower than modelled says nothing of the memory's bandwidth. */
@@ -125,6 +137,7 @@ void threads_weigh(struct policy_run *run, struct question *question,
     if (run->region->flags & GPULOOP_REGION_BYTEWISE_IO && !ledger.started)
         ledger.locking_s = cost_max(ledger.locking_s,
                                     locking_s_per_byte * (double)question->launch->footprint_bytes);
+    decision->has_free_check = is_check_free(run, question);
     double issue_s = estimate(question, decision), threads_s = decision->times.threads_s;
     double margin = size->threads.known && size->host.known ? measured_margin : COST_MARGIN;
     double gain_s = question->host_s - margin * threads_s;
@@ -216,7 +229,7 @@ static void learn_guess(const struct policy_decision *decision, const struct pol
     double scale = size->threads.scale;
     bool is_dearer =
         shared->host_s - shared->waited_s > SITE_DOUBT * decision->times.original_s + overhead_s;
-    if (shared->inspecting_s > 0)
+    if (shared->inspecting_s > 0 && !decision->has_free_check)
         scale *= COST_INSPECTED_PASSES * (1 - shared->inspecting_s / shared->host_s);
     if (shared->host_s >= short_launch_s)
         size->host = site_correction(scale);
@@ -227,7 +240,7 @@ static void learn_guess(const struct policy_decision *decision, const struct pol
 void threads_learn(struct policy_run *run, const struct policy_decision *decision, double share,
                    const struct policy_shared *shared)
 {
-    const struct site_nest *known = &run->site->nests[decision->nest];
+    struct site_nest *known = &run->site->nests[decision->nest];
     struct site_size *size = decision->size;
     double modelled_s = decision->modelled_threads_s * share;
     double serial_s = decision->times.original_s * share;
@@ -246,11 +259,13 @@ void threads_learn(struct policy_run *run, const struct policy_decision *decisio
     if (!ledger.started || shared->was_asleep)
         ledger.warming_s = ledger.started ? cost_max(ledger.warming_s, waking_s) : youth_s;
     ledger.started = true;
+    known->tally.free_checks += decision->has_free_check;
     size->shared_in_a_row++;
     size->sleepy_launches = shared->was_asleep ? size->sleepy_launches + 1 : 0;
     size->sleepy_s = shared->was_asleep ? size->sleepy_s + shared->host_s : 0;
     ledger.warming_s -= shared->host_s;
-    bool always_sleep = size->sleepy_launches >= SLEEPY_LAUNCHES && size->sleepy_s > waking_s;
+    bool always_sleep = size->sleepy_launches >= SLEEPY_LAUNCHES &&
+                        size->sleepy_s > (shared->is_overdue ? youth_s : waking_s);
     bool is_early = !always_sleep && (ledger.warming_s > 0 ||
                                       (shared->was_asleep && shared->host_s < short_launch_s));
     run->forecast.early_s += is_early ? shared->host_s : 0;
@@ -261,7 +276,8 @@ void threads_learn(struct policy_run *run, const struct policy_decision *decisio
                             (shared->was_asleep || 2 * shared->host_s > serial_s)))
         return;
 
-    double host_s = believed_s(known, decision, share, shared->host_s);
+    double once_s = decision->has_free_check ? shared->inspecting_s : 0;
+    double host_s = believed_s(known, decision, share, shared->host_s - once_s);
     size->threads = site_correction(
         cost_max(host_s - hardware_get()->host.fork_join_s, host_s / 4) / modelled_s);
     size->thread_samples++;

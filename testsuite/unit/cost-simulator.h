@@ -40,6 +40,8 @@ struct job {
     double speed_up;         /* and what they would achieve */
     int cold_launches;       /* on them, that take twice as long as on one */
     bool sleeps;             /* they do, when idle, and are slow to wake */
+    int absent_launches;     /* on them, that they are called to and miss */
+    int checked_launches;    /* on them, that first check reads which depend on no data */
     int delayed_every;       /* of this many launches on them, the last waits 4 ms for one */
 
     double (*share_before)(double trips); /* of its time, for a share of its trips; null if even */
@@ -133,6 +135,11 @@ static inline void share(struct job *job, struct policy_run *run,
         shared.host_s = 2 * serial_s;
     shared.was_asleep = job->sleeps && world.now_s > world.shared_at_s + 200e-6;
     shared.host_s += shared.was_asleep ? 50e-6 : 0;
+    if (job->shared <= job->absent_launches)
+        shared = (struct policy_shared){
+            .host_s = serial_s + fork_join_s, .was_asleep = true, .is_overdue = job->shared > 1};
+    shared.inspecting_s = job->shared <= job->checked_launches ? 0.6 * serial_s : 0;
+    shared.host_s += shared.inspecting_s;
     world.shared_at_s = world.now_s + shared.host_s;
     EXPECT(decision->threads == job->threads && decision->action != POLICY_ORIGINAL);
     world.now_s += shared.host_s;
@@ -151,6 +158,8 @@ static inline void launch(struct job *job, struct policy_run *run)
                                          .can_slice = !job->whole,
                                          .readiness = job_readiness(job),
                                          .threads = job->threads,
+                                         .inspected = job->shared < job->checked_launches,
+                                         .keeps_check = true,
                                          .footprint_bytes = loop->footprint_bytes,
                                          .upload_bytes = job->resident ? 0 : loop->in_bytes,
                                          .download_bytes = job->resident ? 0 : loop->out_bytes,

@@ -96,6 +96,42 @@ static void cold_threads_are_not_judged(void)
     EXPECT(enter(&job, 1) < 0.4);
 }
 
+static void late_threads_are_not_judged(void)
+{
+    struct job earlier = shareable(multiply(256), 8e-3, 12), job = shareable(multiply(80), 2e-4, 8),
+               unserved = job;
+    job.absent_launches = 10;
+    unserved.absent_launches = 1000000;
+    policy_use_device(NULL);
+    enter(&earlier, 20);
+    enter(&job, 20);
+    EXPECT(enter(&job, 10) < 0.2);
+    enter(&unserved, 5000);
+    EXPECT(unserved.shared > 0 && unserved.shared < 250);
+}
+
+static struct job checked_time_loop(int checked_launches, int launches)
+{
+    struct job job = shareable(jacobi(1000), 1.6e-3, 2);
+    policy_use_threads(job.threads = 2);
+    policy_use_device(NULL);
+    job.checked_launches = checked_launches;
+    job.launches = launches;
+    return job;
+}
+
+static void a_check_that_is_kept_is_not_held_against_threads(void)
+{
+    struct job job = checked_time_loop(2, 20);
+    EXPECT(enter(&job, 1) < 0.65);
+}
+
+static void a_check_that_recurs_is(void)
+{
+    struct job job = checked_time_loop(1000, 200);
+    EXPECT(enter(&job, 1) < 1.01 && job.shared < 20);
+}
+
 static void two_slow_launches_are_believed(void)
 {
     struct job job = shareable(jacobi(200), 6e-4, 2);
@@ -170,6 +206,9 @@ int main(void)
     in_new_process(threads_that_lose_are_given_up);
     in_new_process(waits_on_a_busy_machine_are_paid_for);
     in_new_process(cold_threads_are_not_judged);
+    in_new_process(late_threads_are_not_judged);
+    in_new_process(a_check_that_is_kept_is_not_held_against_threads);
+    in_new_process(a_check_that_recurs_is);
     in_new_process(two_slow_launches_are_believed);
     in_new_process(each_size_is_judged_alone);
     in_new_process(an_overrated_guess_leaves_the_threads);
