@@ -159,7 +159,9 @@ bool point_repeat(void)
     }
     count_call(&sample, call_s);
     double best_s = calls.sides[usual_side()].best_s;
-    if (calls.counted < (best_s > long_s ? LONG_CALLS : LEAST_CALLS) ||
+    /* Among so few, auto mode's try of another side would outvote the side that it keeps. */
+    bool are_few_enough = best_s > long_s && (mode != AUTO || !point.sampler);
+    if (calls.counted < (are_few_enough ? LONG_CALLS : LEAST_CALLS) ||
         (calls.spent_s < enough_s && calls.counted < MOST_CALLS))
         return true;
     print_stage();

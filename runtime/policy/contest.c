@@ -184,6 +184,16 @@ static bool may_improve(const struct contest *contest, const struct contest_resu
     return contest->tries < MOST_TRIES && own_s - result->passing_s < warming_ratio * leader_s;
 }
 
+/* Whether one try is enough: no interruption explains it, or the model had said as much. */
+static bool is_rout(const struct contest_result *result, double leader_s)
+{
+    if (result->plan == POLICY_ON_DEVICE || leader_s <= 0)
+        return false;
+    bool was_foreseen = result->plan == POLICY_ON_ONE_THREAD && leader_s > brief_s &&
+                        result->original_s > warming_ratio * leader_s;
+    return result->elapsed_s > hopeless_ratio * leader_s + (was_foreseen ? 0 : SITE_INTERRUPTION_S);
+}
+
 static void note_challenger(struct contest *contest, const struct contest_result *result)
 {
     struct standing_plan *standing = &contest->standings[result->ran];
@@ -201,9 +211,7 @@ static void note_challenger(struct contest *contest, const struct contest_result
         standing->samples = 0;
     if (is_timed)
         add_sample(standing, result->elapsed_s / result->work);
-    bool is_rout = is_timed && result->plan != POLICY_ON_DEVICE && leader_s > 0 &&
-                   result->elapsed_s > hopeless_ratio * leader_s + SITE_INTERRUPTION_S;
-    contest->tries = is_rout ? MOST_TRIES : contest->tries + 1;
+    contest->tries = is_timed && is_rout(result, leader_s) ? MOST_TRIES : contest->tries + 1;
     if (contest->tries < LEAST_TRIES)
         return;
 

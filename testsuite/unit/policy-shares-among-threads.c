@@ -132,6 +132,16 @@ static void a_check_that_recurs_is(void)
     EXPECT(enter(&job, 1) < 1.01 && job.shared < 20);
 }
 
+static void one_thread_is_tried_once_if_it_loses_as_foreseen(void)
+{
+    struct job job = shareable(multiply(256), 8e-3, 2);
+    policy_use_threads(job.threads = 2);
+    policy_use_device(NULL);
+    job.whole = true;
+    enter(&job, 60);
+    EXPECT(job.entries == 60 && job.shared == 59);
+}
+
 static void two_slow_launches_are_believed(void)
 {
     struct job job = shareable(jacobi(200), 6e-4, 2);
@@ -209,6 +219,7 @@ int main(void)
     in_new_process(late_threads_are_not_judged);
     in_new_process(a_check_that_is_kept_is_not_held_against_threads);
     in_new_process(a_check_that_recurs_is);
+    in_new_process(one_thread_is_tried_once_if_it_loses_as_foreseen);
     in_new_process(two_slow_launches_are_believed);
     in_new_process(each_size_is_judged_alone);
     in_new_process(an_overrated_guess_leaves_the_threads);
