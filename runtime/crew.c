@@ -9,6 +9,8 @@
 
 enum { CACHE_LINE_BYTES = 128 };
 
+#define VISIT (UINT64_C(1) << 32)
+
 /* Launches of a time loop follow each other well within the first; waking takes about as long. */
 static const double spin_s = 200e-6, idle_exit_s = 0.5;
 
@@ -26,8 +28,10 @@ static struct {
     struct crew_work *work;
     _Atomic unsigned wanted;
     _Atomic int callers_core;
-    alignas(CACHE_LINE_BYTES) _Atomic unsigned inside;
+    /* The threads inside, and VISIT for each that has ever come in time for a round. */
+    alignas(CACHE_LINE_BYTES) _Atomic uint64_t door;
     alignas(CACHE_LINE_BYTES) atomic_bool busy;
+    uint32_t visits;       /* as the last caller saw them */
     atomic_bool is_called; /* the first thread, since it last went to sleep */
     /* The caller starts or wakes only the first thread, which sees to the rest. */
     struct doorbell first_bell, rest_bell;
@@ -172,10 +176,11 @@ static void *run_thread(void *argument)
         rouse_others(own);
         if (round % 2 == 0)
             continue;
-        atomic_fetch_add(&crew.inside, 1);
-        if (atomic_load(&crew.round) == round && own < crew.work->threads)
+        atomic_fetch_add(&crew.door, 1);
+        bool is_in_time = atomic_load(&crew.round) == round && own < crew.work->threads;
+        if (is_in_time)
             take_tasks(crew.work, own);
-        atomic_fetch_sub(&crew.inside, 1);
+        atomic_fetch_add(&crew.door, (is_in_time ? VISIT : 0) - 1);
     }
     atomic_store(&lane->is_manned, false);
     return NULL;
@@ -205,15 +210,19 @@ static void open_round(struct crew_work *work)
     atomic_fetch_add(&crew.round, 1);
 }
 
-static double close_round(void)
+static void close_round(const struct crew_work *work, struct crew_report *report)
 {
     atomic_fetch_add(&crew.round, 1);
     double start_s = wait_now_s(), waited_s = 0;
-    while (atomic_load(&crew.inside)) {
+    uint64_t door;
+    while ((door = atomic_load(&crew.door)) % VISIT) {
         wait_relax(waited_s);
         waited_s = wait_now_s() - start_s;
     }
-    return waited_s;
+    uint32_t visits = (uint32_t)(door / VISIT);
+    report->waited_s += waited_s;
+    report->have_all_come |= visits - crew.visits == work->threads - 1;
+    crew.visits = visits;
 }
 
 void crew_run(struct crew_work *work, struct crew_report *report)
@@ -228,6 +237,6 @@ void crew_run(struct crew_work *work, struct crew_report *report)
     report->is_overdue |= sleeps && atomic_exchange(&crew.is_called, true);
     doorbell_ring(&crew.first_bell);
     take_tasks(work, 0);
-    report->waited_s += close_round();
+    close_round(work, report);
     atomic_store(&crew.busy, false);
 }

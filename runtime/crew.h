@@ -26,9 +26,10 @@ struct crew_work {
 };
 
 struct crew_report {
-    double waited_s; /* by the caller, for the last tasks */
-    bool was_asleep; /* the threads had to be woken or started */
-    bool is_overdue; /* and have not come since an earlier run called them */
+    double waited_s;    /* by the caller, for the last tasks */
+    bool was_asleep;    /* the threads had to be woken or started */
+    bool is_overdue;    /* and have not come since an earlier run called them */
+    bool have_all_come; /* to one of the runs */
 };
 
 /* Whether the calling thread is one of the crew. */

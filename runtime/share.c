@@ -143,7 +143,8 @@ int32_t share_call(struct job *job, struct slice slice, unsigned threads, double
                                      .vetting_s = sharing.vetting_s,
                                      .was_refused = obstacle != NULL,
                                      .was_asleep = sharing.report.was_asleep,
-                                     .is_overdue = sharing.report.is_overdue};
+                                     .is_overdue = sharing.report.is_overdue,
+                                     .have_all_come = sharing.report.have_all_come};
     if (sample)
         sample->work[SIDE_THREADS] += job_work(job, (struct slice){shared.first, slice.first});
     if (sharing.ended && !sharing.performs && !sharing.helpers.band)

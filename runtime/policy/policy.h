@@ -248,6 +248,7 @@ struct policy_shared {
     bool was_refused;    /* a late check has kept them from running any */
     bool was_asleep;     /* they had to be woken or started */
     bool is_overdue;     /* and have not come since an earlier launch called them */
+    bool have_all_come;  /* before it was over */
 };
 
 /* Reports instead that more than one thread carried it out. */

@@ -38,6 +38,9 @@ enum { FREE_CHECKS = 3 };
 /* The system may take this long to move new threads to cores of their own, and to wake them all. */
 static const double youth_s = 3e-3, waking_s = 0.5e-3;
 
+/* That is over once they have all come to this many launches, and so have filled their caches. */
+enum { WARMING_LAUNCHES = 16 };
+
 /* No launch on waiting threads has this much that is not work. */
 static const double overhead_s = 50e-6;
 
@@ -55,6 +58,7 @@ static struct {
     double locking_s;       /* what they may cost the rest of the program */
     double warming_s;       /* on threads, until they are all at work */
     double counted_until_s; /* the time up to which `rest_s` has been served */
+    uint32_t full_launches; /* since they were last asleep */
     bool started;
 } ledger;
 
@@ -263,7 +267,9 @@ void threads_learn(struct policy_run *run, const struct policy_decision *decisio
     size->shared_in_a_row++;
     size->sleepy_launches = shared->was_asleep ? size->sleepy_launches + 1 : 0;
     size->sleepy_s = shared->was_asleep ? size->sleepy_s + shared->host_s : 0;
-    ledger.warming_s -= shared->host_s;
+    ledger.full_launches = shared->was_asleep ? 0 : ledger.full_launches + shared->have_all_come;
+    ledger.warming_s =
+        ledger.full_launches < WARMING_LAUNCHES ? ledger.warming_s - shared->host_s : 0;
     bool always_sleep = size->sleepy_launches >= SLEEPY_LAUNCHES &&
                         size->sleepy_s > (shared->is_overdue ? youth_s : waking_s);
     bool is_early = !always_sleep && (ledger.warming_s > 0 ||

@@ -131,6 +131,7 @@ static inline void share(struct job *job, struct policy_run *run,
     double waited_s = job->delayed_every && job->shared % job->delayed_every == 0 ? 4e-3 : 0;
     struct policy_shared shared = {.host_s = fork_join_s + serial_s / job->speed_up + waited_s,
                                    .waited_s = waited_s};
+    shared.have_all_come = job->shared > job->cold_launches;
     if (job->shared <= job->cold_launches)
         shared.host_s = 2 * serial_s;
     shared.was_asleep = job->sleeps && world.now_s > world.shared_at_s + 200e-6;

@@ -60,7 +60,8 @@ int main(void)
     refuses_attributes = child == 0;
     alarm(30);
     struct crew_report report = call();
-    CHECK(report.was_asleep && !report.is_overdue && CPU_EQUAL(&at_work, &allowed));
+    CHECK(report.was_asleep && !report.is_overdue && report.have_all_come &&
+          CPU_EQUAL(&at_work, &allowed));
     CHECK(CPU_COUNT(&at_start) == (refuses_attributes ? 0 : CPU_COUNT(&allowed) - 1));
 
     do {
@@ -68,7 +69,7 @@ int main(void)
         report = call();
     } while (!report.was_asleep);
     CHECK(!report.is_overdue);
-    while (!call().is_overdue)
+    while (!(report = call()).is_overdue || report.have_all_come)
         usleep(5000);
     int status = 0;
     CHECK(child == 0 || (waitpid(child, &status, 0) == child && status == 0));

@@ -67,7 +67,7 @@ static void the_device_must_beat_threads_that_are_yet_to_run(void)
     struct job job = shareable(multiply(100), 4.5e-4, 14);
     job.kernel_s = 3e-5;
     await(&job);
-    EXPECT(enter(&job, 500) < 0.1 && job.device_launches < 20);
+    EXPECT(enter(&job, 500) < 0.1 && job.device_launches < 30);
 }
 
 static void threads_that_lose_are_given_up(void)
@@ -91,9 +91,18 @@ static void cold_threads_are_not_judged(void)
 {
     struct job job = shareable(jacobi(200), 3e-5, 6);
     job.launches = 5000;
-    job.cold_launches = 10;
+    job.cold_launches = 30;
     policy_use_device(NULL);
     EXPECT(enter(&job, 1) < 0.4);
+}
+
+static void threads_that_have_all_come_are_judged(void)
+{
+    struct job job = shareable(jacobi(200), 3e-5, 0.8);
+    job.launches = 500;
+    policy_use_device(NULL);
+    enter(&job, 1);
+    EXPECT(job.shared > 10 && job.shared < 35);
 }
 
 static void late_threads_are_not_judged(void)
@@ -216,6 +225,7 @@ int main(void)
     in_new_process(threads_that_lose_are_given_up);
     in_new_process(waits_on_a_busy_machine_are_paid_for);
     in_new_process(cold_threads_are_not_judged);
+    in_new_process(threads_that_have_all_come_are_judged);
     in_new_process(late_threads_are_not_judged);
     in_new_process(a_check_that_is_kept_is_not_held_against_threads);
     in_new_process(a_check_that_recurs_is);
